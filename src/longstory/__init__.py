@@ -1,0 +1,1 @@
+"""Longstory: which way of shortening long documents keeps the most accuracy."""

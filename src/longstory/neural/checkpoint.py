@@ -1,0 +1,74 @@
+"""A pretrained model: where it is, how much it reads, and loading it whole."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import transformers
+from transformers import AutoConfig, AutoTokenizer
+from transformers.utils import cached_file
+
+from longstory.errors import LongstoryError
+
+# These count positions from after the padding index, so 514 positions hold 512 tokens.
+OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer", "mpnet"}
+USUAL_LIMIT = 512
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A hub name, optionally at a revision, or a local folder."""
+
+    name: str
+    revision: str | None = None
+
+    def _open(self, loader: Any, **options: Any) -> Any:
+        try:
+            return loader.from_pretrained(
+                self.name, revision=self.revision, trust_remote_code=False, **options
+            )
+        except Exception as error:  # the hub, the file formats and each architecture raise their own
+            cause = str(error).strip().partition("\n")[0][:160]
+            raise LongstoryError(
+                f"The model {self.name!r} cannot be had: {cause}\n"
+                "Check its name and your connection, or give a local folder as `model`."
+            ) from error
+
+    def config(self) -> Any:
+        return self._open(AutoConfig)
+
+    def tokenizer(self) -> Any:
+        return self._open(AutoTokenizer)
+
+    def model(self, auto_class: Any, *, new: tuple[str, ...] = (), **options: Any) -> Any:
+        """The model with all its weights. Only top-level modules named in `new` may start untrained."""
+        model, loading = self._open(auto_class, output_loading_info=True, **options)
+        absent = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
+        prefix = f"{model.base_model_prefix}."
+        if lost := sorted(key for key in absent if key.removeprefix(prefix).partition(".")[0] not in new):
+            raise LongstoryError(
+                f"The model {self.name!r} lacks {len(lost)} of its weights, such as {lost[0]}.\n"
+                "They would be random: choose a complete checkpoint."
+            )
+        return model
+
+    def pinned(self) -> Self:
+        """The same checkpoint at the exact commit that its name stands for now."""
+        self.config()
+        if Path(self.name).is_dir():
+            return self
+        snapshot = Path(cached_file(self.name, "config.json", revision=self.revision)).parent
+        return type(self)(self.name, snapshot.name)
+
+
+def token_limit(config: Any, tokenizer: Any) -> int:
+    """How many tokens the model reads, special ones included. Tokenizers may state none, or a huge one."""
+    config = config.encoder if config.model_type == "encoder-decoder" else config
+    positions = getattr(config, "max_position_embeddings", None)
+    if positions and config.model_type in OFFSET_POSITIONS:
+        positions -= config.pad_token_id + 1
+    stated = [limit for limit in (positions, tokenizer.model_max_length) if limit and 0 < limit < 10**6]
+    return int(min(stated, default=USUAL_LIMIT))

@@ -1,0 +1,71 @@
+"""Which documents a study uses."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+
+from longstory.study.base import Name, Settings
+
+OptionalColumn = str | Literal[False] | None
+
+
+class Reading(Settings):
+    """Where the documents are, and which column holds what.
+
+    An optional column is found under its own name unless another is given; `false` leaves it unused.
+    """
+
+    source: Literal["imdb-sample", "imdb", "indosum"] | None = None
+    """A public corpus. With `path`, a local copy of it."""
+    path: str | None = None
+    """A file or folder, relative to the working directory."""
+    text: str = "text"
+    """The column of texts."""
+    label: str = "label"
+    """The column of labels."""
+    id: OptionalColumn = None
+    """The column of document names. Without one, documents are numbered from 1."""
+    group: OptionalColumn = None
+    """The column of groups. A group stays in one fold and is resampled as one."""
+    summary: OptionalColumn = None
+    """The column of gold abstractive summaries."""
+    extract: OptionalColumn = None
+    """The column of gold extractive summaries: passages of the text."""
+    fold: OptionalColumn = None
+    """The column of your own folds."""
+    split: OptionalColumn = None
+    """The column of your own split: train, dev and test."""
+
+
+class Filtering(Settings):
+    """Which of the documents take part."""
+
+    min_words: NonNegativeInt | None = None
+    """The shortest document to keep, inclusive."""
+    max_words: PositiveInt | None = None
+    """The longest document to keep, inclusive."""
+    top_classes: PositiveInt | None = None
+    """Keep only this many of the commonest classes, counted before the length filter."""
+    sample: PositiveInt | None = None
+    """Keep a stratified, seeded sample of this many documents."""
+
+
+class Dataset(Filtering, Reading):
+    """A corpus in a study."""
+
+    name: Name
+    """What the results call it."""
+    length_bins: list[PositiveInt] | None = None
+    """The upper ends, inclusive, of the length strata but the last. By default, quantiles."""
+    optional: bool = False
+    """Leave this dataset out, with a note, while its `path` does not exist."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.source is None and self.path is None:
+            raise ValueError("give a `path` to your file or a public `source`.")
+        if self.min_words and self.max_words and self.min_words > self.max_words:
+            raise ValueError(f"min_words ({self.min_words}) is above max_words ({self.max_words}).")
+        if self.fold and self.split:
+            raise ValueError("give `fold` or `split`, not both.")
+        return self
