@@ -1,0 +1,68 @@
+"""How far an estimate would move if the whole study were done again: new documents, new trainings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from longstory.stats.estimate import Estimate
+
+LEVEL = 0.05
+
+# Two documents in different folds each train the model that tests the other. Resampling sees the variance
+# of both effects but not their covariance, which by Cauchy-Schwarz can add as much again, and no more.
+# For a single split, this is Nadeau and Bengio's (2003) factor with a test set as large as the training set.
+TRAINING_FACTOR = 2.0
+
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """A standard error with its degrees of freedom."""
+
+    error: float
+    freedom: float
+
+    def reach(self, level: float = LEVEL) -> float:
+        """Half the width of the two-sided interval."""
+        return float(self.error * stdtrit(self.freedom, 1 - level / 2))
+
+    def chance_above(self, distance: float) -> float:
+        """The chance that an estimate lies so far above the truth, or farther."""
+        if self.error == 0:
+            return float(distance <= ROUNDING)
+        return float(stdtr(self.freedom, -distance / self.error))
+
+
+def uncertainty(estimate: Estimate, draws: np.ndarray) -> Uncertainty:
+    """The spread of the resamples, widened for the variance of training."""
+    groups = estimate.documents.groups
+    if groups < 2 or np.isnan(estimate.value):
+        return Uncertainty(np.nan, np.nan)
+    sampling = float(draws.var()) * groups / (groups - 1)
+    shared = TRAINING_FACTOR * sampling
+    # A training that went well or badly shows in both its fold and its seed, so only the larger counts.
+    luck, luck_freedom = max((0.0, 1), _between_folds(estimate, sampling), _between_seeds(estimate))
+    variance = shared + luck
+    if variance < ROUNDING**2:
+        return Uncertainty(0.0, np.inf)
+    # Satterthwaite 1946: a few folds or seeds tell little about their own variance.
+    return Uncertainty(variance**0.5, variance**2 / (shared**2 / (groups - 1) + luck**2 / luck_freedom))
+
+
+def _between_folds(estimate: Estimate, sampling: float) -> tuple[float, int]:
+    """The variance that folds show beyond what their documents explain, and its degrees of freedom."""
+    folds = estimate.influence_of(estimate.documents.fold).mean(axis=0)
+    if len(folds) < 2:
+        return 0.0, 1
+    return float(len(folds) * folds.var(ddof=1) - sampling), len(folds) - 1
+
+
+def _between_seeds(estimate: Estimate) -> tuple[float, int]:
+    """The same for seeds. Their disagreement on single documents is in the resamples already."""
+    seeds = len(estimate.by_seed)
+    if seeds < 2:
+        return 0.0, 1
+    explained = estimate.influence_of(estimate.documents.group).var(axis=0, ddof=1).sum()
+    return float(estimate.by_seed.var(ddof=1) - explained) / seeds, seeds - 1
