@@ -1,0 +1,175 @@
+"""Running a decoder one token at a time, over the beams of several documents.
+
+Both decoders here run transformers' own modules. `SharedDecoder` replaces only the cache and the attention
+function, so that a document's beams share their keys and values.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, scaled_dot_product_attention
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AttentionInterface, DynamicCache, EncoderDecoderCache
+
+SHARED_ATTENTION = "longstory_beams"
+SHARED_DECODERS = {"bert", "roberta", "xlm-roberta", "t5", "mt5", "bart", "mbart", "pegasus", "marian"}
+SLOTS_AT_A_TIME = 64
+
+
+def attention_for(config: Any) -> str | None:
+    """The attention to load a model with: ours where the tests cover its architecture, or else its own."""
+    halves = (config.encoder, config.decoder) if config.model_type == "encoder-decoder" else (config,)
+    return SHARED_ATTENTION if all(half.model_type in SHARED_DECODERS for half in halves) else None
+
+
+def shares_beams(model: Any) -> bool:
+    return model.config._attn_implementation == SHARED_ATTENTION
+
+
+def start_decoder(model: Any, inputs: list[list[int]], beams: int) -> "StockDecoder | SharedDecoder":
+    """Encodes each input, alone and so with no padding, and readies the decoder for its first token."""
+    encoded = [model.get_encoder()(input_ids=torch.tensor([ids], device=model.device)) for ids in inputs]
+    states = pad_sequence([output.last_hidden_state[0] for output in encoded], batch_first=True)
+    lengths = torch.tensor([len(ids) for ids in inputs], device=model.device)
+    present = torch.arange(states.shape[1], device=model.device) < lengths[:, None]
+    kind = SharedDecoder if shares_beams(model) else StockDecoder
+    return kind(model, type(encoded[0])(last_hidden_state=states), present, beams)
+
+
+class StockDecoder:
+    """Any architecture, with a cache for each beam, as in `generate`."""
+
+    def __init__(self, model: Any, encoded: Any, present: Tensor, beams: int) -> None:
+        self.model, self.encoded, self.beams = model, encoded, beams
+        self.encoded.last_hidden_state = encoded.last_hidden_state.repeat_interleave(beams, 0)
+        self.present = present.long().repeat_interleave(beams, 0)
+        self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+    def logits(self, sequences: Tensor) -> Tensor:
+        """Scores for the token after each sequence. A document's beams are consecutive rows."""
+        inputs = self.model.prepare_inputs_for_generation(
+            sequences,
+            next_sequence_length=1,
+            encoder_outputs=self.encoded,
+            attention_mask=self.present,
+            cache=self.cache,
+            use_cache=True,
+        )
+        return self.model(**inputs).logits[:, -1]
+
+    def follow(self, documents: Tensor, parents: Tensor) -> None:
+        """Goes on with these documents only; `parents` says which of its beams each new beam extends."""
+        rows = (documents[:, None] * self.beams + parents).flatten()
+        if len(rows) < len(self.present):
+            self.encoded.last_hidden_state = self.encoded.last_hidden_state[rows]
+            self.present = self.present[rows]
+            self.cache.reorder_cache(rows)
+        elif self.beams > 1:
+            self.cache.self_attention_cache.reorder_cache(rows)
+
+
+class BeamTree(DynamicCache):
+    """The keys and values of generated tokens, each held once however many beams descend from it.
+
+    A document has a pool of slots, and a beam sees those of its ancestors. Beams change places by changing
+    what they see, and a slot that no beam sees is used again. Attention does not mind the order.
+    """
+
+    def __init__(self, documents: int, beams: int, device: torch.device) -> None:
+        super().__init__()
+        self.length = 0
+        self.sees = torch.zeros(documents, beams, 0, dtype=torch.bool, device=device)
+        self.positions = torch.zeros(documents, 0, dtype=torch.long, device=device)
+        self.pools: dict[int, Tensor] = {}  # for each layer: documents, keys or values, heads, slots, width
+
+    def allot(self) -> None:
+        """Gives each beam a slot for its newest token."""
+        _, beams, size = self.sees.shape
+        self.slots = pad(self.sees.any(1), (0, beams)).byte().argsort(stable=True)[:, :beams]
+        more = max(0, int(self.slots.max()) + 1 - size)
+        self.sees = pad(self.sees, (0, more)).scatter_(2, self.slots[..., None], True)
+        self.positions = pad(self.positions, (0, more)).scatter_(1, self.slots, self.length)
+
+    def update(self, keys: Tensor, values: Tensor, layer: int, *_: Any, **__: Any) -> tuple[Tensor, ...]:
+        documents, beams, size = self.sees.shape
+        new = torch.stack([keys, values], 1).view(documents, beams, 2, keys.shape[1], -1)
+        if layer not in self.pools:
+            self.pools[layer] = new.new_zeros(documents, 2, keys.shape[1], 0, keys.shape[3])
+        if self.pools[layer].shape[3] < size:
+            self.pools[layer] = pad(self.pools[layer], (0, 0, 0, max(beams, SLOTS_AT_A_TIME)))
+        pool = self.pools[layer]
+        pool[torch.arange(documents, device=pool.device)[:, None], :, :, self.slots] = new
+        return pool[:, :, :, :size].unbind(1)
+
+    def get_seq_length(self, *_: Any, **__: Any) -> int:
+        return self.length
+
+
+class SharedDecoder:
+    """The beams of a document share one copy of the encoder's keys and values, and one `BeamTree`."""
+
+    def __init__(self, model: Any, encoded: Any, present: Tensor, beams: int) -> None:
+        self.model, self.encoded, self.present = model, encoded, present
+        self.tree = BeamTree(len(present), beams, model.device)
+        self.cache = EncoderDecoderCache(self.tree, DynamicCache())
+        # A pair hands its decoder only the arguments that are addressed to it.
+        self.argument = "decoder_shared" if model.config.model_type == "encoder-decoder" else "shared"
+
+    def logits(self, sequences: Tensor) -> Tensor:
+        self.tree.allot()
+        output = self.model(
+            decoder_input_ids=sequences[:, -1:],
+            encoder_outputs=self.encoded,
+            cache=self.cache,
+            use_cache=True,
+            **{self.argument: self},
+        )
+        if self.tree.length == 0:  # from here on, the layers read the encoder's states from the cache
+            self.encoded.last_hidden_state = self.encoded.last_hidden_state[:, :1].clone()
+        self.tree.length += 1
+        return output.logits[:, -1]
+
+    def follow(self, documents: Tensor, parents: Tensor) -> None:
+        tree = self.tree
+        tree.sees = tree.sees[documents[:, None], parents]
+        if len(documents) == len(self.present):
+            return
+        tree.positions, self.present = tree.positions[documents], self.present[documents]
+        moved = (documents != torch.arange(len(documents), device=documents.device)).nonzero()[:, 0]
+
+        def compact(held: Tensor) -> Tensor:
+            held[moved] = held[documents[moved]]
+            return held[: len(documents)]
+
+        tree.pools = {layer: compact(pool) for layer, pool in tree.pools.items()}
+        for layer in self.cache.cross_attention_cache.layers:
+            layer.keys, layer.values = compact(layer.keys), compact(layer.values)
+
+
+def attend(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: None,
+    *,
+    scaling: float,
+    position_bias: Tensor | None = None,
+    shared: SharedDecoder | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Attention in which a document's beams stand where the positions of one sequence usually do."""
+    if shared is None:  # the encoder
+        mask = position_bias
+    else:
+        query = query[:, :, 0].unflatten(0, (len(key), -1)).transpose(1, 2)
+        mask = shared.tree.sees[:, None] if module.is_causal else shared.present[:, None, None]
+        if module.is_causal and position_bias is not None:
+            by_slot = position_bias[0, :, 0][:, shared.tree.positions].transpose(0, 1)
+            mask = torch.where(mask, by_slot[:, :, None], -torch.inf)
+    mixed = scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=scaling)
+    return mixed.transpose(1, 2), None
+
+
+AttentionInterface.register(SHARED_ATTENTION, attend)
