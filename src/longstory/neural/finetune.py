@@ -1,0 +1,167 @@
+"""Fine-tuning a pretrained model into a classifier, once for each fold."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from longstory.errors import LongstoryError
+from longstory.neural.checkpoint import Checkpoint
+from longstory.neural.device import Precision, choose_device
+from longstory.neural.learner import Learner
+from longstory.neural.resume import History, SavedState
+from longstory.neural.tokens import Tokenizer, Tokens
+from longstory.neural.tuned import Tuned
+from longstory.progress import Progress
+
+__all__ = ["FineTuner", "Tokens", "Training", "Tuned"]
+
+# Architectures' names for the modules that map to labels, which always start afresh,
+CLASSIFIERS = ("classifier", "pre_classifier", "score", "logits_proj")
+# and for those just below, which are kept where the checkpoint has them.
+POOLERS = ("pooler", "head", "sequence_summary")
+WARM_UP = 0.1
+
+
+@dataclass(frozen=True)
+class Training:
+    """The defaults are those of Mutasodirin and Prasojo 2021. `dropout` replaces all of the model's rates."""
+
+    epochs: int = 5
+    learning_rate: float = 2e-5
+    batch_size: int = 16
+    dropout: float | None = None
+    weight_decay: float = 0.0
+    schedule: Literal["constant", "linear"] = "constant"
+    max_grad_norm: float = 1.0
+
+    def rate(self, step: int, steps: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        warm = math.ceil(WARM_UP * steps)
+        return self.learning_rate * (step / warm if step < warm else (steps - step) / (steps - warm))
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds torch's global generator, which transformers draws from, and puts it back afterwards."""
+    with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_available() else []):
+        torch.manual_seed(seed)
+        yield
+
+
+class FineTuner:
+    """Loads a checkpoint once. Each `fit` starts from it afresh, and depends on its own arguments alone."""
+
+    def __init__(self, checkpoint: Checkpoint, training: Training, *, precision: Precision) -> None:
+        self.checkpoint, self.training, self.precision = checkpoint, training, precision
+        self.tokenizer, self.device = Tokenizer(checkpoint), choose_device()
+        with seeded(0):
+            self.pretrained = checkpoint.model(
+                AutoModelForSequenceClassification,
+                new=CLASSIFIERS + POOLERS,
+                dtype=torch.float32,
+                ignore_mismatched_sizes=True,
+            )
+
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        return self.tokenizer.truncate(texts)
+
+    def untrained(self, classes: int, seed: int) -> Tuned:
+        """Where a training starts: a copy of the pretrained weights under a random head."""
+        config = copy.deepcopy(self.pretrained.config)
+        config.id2label = {index: str(index) for index in range(classes)}
+        config.label2id = {str(index): index for index in range(classes)}
+        config.problem_type = "single_label_classification"
+        if self.training.dropout is not None:
+            config.update(dict.fromkeys(dropout_settings(config), self.training.dropout))
+        weights = {
+            name: weight.clone()
+            for name, weight in self.pretrained.state_dict().items()
+            if name.partition(".")[0] not in CLASSIFIERS
+        }
+        with seeded(seed):
+            model = type(self.pretrained).from_pretrained(
+                None, config=config, state_dict=weights, dtype=torch.float32
+            )
+        return Tuned(model.to(self.device), self.tokenizer, self.precision)
+
+    def fit(
+        self,
+        tokens: Tokens,
+        labels: np.ndarray,
+        *,
+        classes: int,
+        seed: int,
+        class_weights: np.ndarray | None = None,
+        dev: Tokens | None = None,
+        judge: Callable[[np.ndarray], float] | None = None,
+        stop_after: int | None = None,
+        workdir: Path | None = None,
+    ) -> Tuned:
+        """Trains on labels from 0 to `classes` - 1.
+
+        Keeps the earliest epoch whose probabilities on `dev` the `judge` scores highest, or without `dev`
+        the last. `stop_after` ends at that epoch of the same schedule. A training that is killed resumes
+        from `workdir`, which the caller removes once the results are safe.
+        """
+        training, labels = self.training, np.asarray(labels, np.int64)
+        if not 0 < len(tokens) == len(labels) or (dev and not judge):
+            raise ValueError("fit needs texts, a label for each, and a judge for the dev texts")
+        weights = np.asarray(np.ones(classes) if class_weights is None else class_weights, np.float32)[labels]
+        epochs = min(stop_after or training.epochs, training.epochs)
+        steps = math.ceil(len(tokens) / training.batch_size)
+        tuned = self.untrained(classes, seed)
+        learner = Learner(
+            tuned, tokens, weight_decay=training.weight_decay, max_grad_norm=training.max_grad_norm, seed=seed
+        )
+        inputs = [self.checkpoint, training, self.precision, classes, seed, epochs, labels, weights]
+        inputs += [array for part in (tokens, dev) if part for array in (part.ids, part.counts)]
+        saved = SavedState(workdir, inputs) if workdir else None
+        history = saved.restore(learner) if saved else History()
+        progress = Progress("Fine-tuning steps", (epochs - history.epochs) * steps)
+
+        for epoch in range(history.epochs, epochs):
+            # Each epoch has a generator of its own, so resuming needs no generator's state.
+            rng = np.random.default_rng([seed, epoch + 1])
+            order = rng.permutation(len(tokens))
+            batches = np.split(order, range(training.batch_size, len(order), training.batch_size))
+            with learner.training(), seeded(seed):
+                for step, batch in enumerate(batches, epoch * steps):
+                    shares = weights[batch] / weights[batch].sum()
+                    loss = learner.backward(tokens[batch], labels[batch], shares, int(rng.integers(2**62)))
+                    learner.update(training.rate(step, training.epochs * steps))
+                    progress.advance()
+            if not loss.isfinite():
+                raise LongstoryError(
+                    f"Fine-tuning {self.checkpoint.name!r} diverged in epoch {epoch + 1}.\n"
+                    f"Set a `learning_rate` lower than {training.learning_rate:g}."
+                )
+            history.epochs += 1
+            if dev and judge:
+                history.scores.append(float(judge(tuned.predict_proba(dev))))
+                if history.best_epoch == history.epochs < epochs:
+                    history.best = learner.copy_weights()
+            if saved:
+                saved.save_if_due(learner, history)
+
+        if history.best_epoch < epochs:
+            learner.set_weights(history.best)
+        tuned.best_epoch, tuned.dev_scores = history.best_epoch, history.scores
+        return tuned
+
+
+def dropout_settings(config: Any) -> list[str]:
+    return [
+        name
+        for name, value in config.to_dict().items()
+        if ("dropout" in name or name.endswith("pdrop")) and type(value) in (float, int, type(None))
+    ]

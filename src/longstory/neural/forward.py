@@ -1,0 +1,130 @@
+"""A model's forward pass over texts sorted longest first: packed for the BERT family, stock for the rest."""
+
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from longstory.neural.attention import Attention, send
+from longstory.neural.checkpoint import OFFSET_POSITIONS
+from longstory.neural.device import Precision, dtype_of
+from longstory.neural.dropout import Dropout
+from longstory.neural.families import FAMILIES
+from longstory.neural.tokens import Tokenizer, Tokens
+
+Pooling = Literal["first", "mean"]
+
+TRAINING_FILL = 0.8  # a block of attention costs a training step some thirty calls, so a little padding pays
+
+
+class Packed:
+    """Runs the model's own modules on texts laid end to end, with no padding between them."""
+
+    def __init__(self, model: Any, precision: Precision) -> None:
+        self.model, self.config, self.device = model.eval(), model.config, model.device
+        self.dtype = dtype_of(precision)
+        layers, self.head = FAMILIES[self.config.model_type]
+        self.layers = layers(model.base_model)
+
+    def vectors(self, tokens: Tokens, pooling: Pooling) -> torch.Tensor:
+        hidden = self._hidden(tokens, None, first_only=pooling == "first")
+        if pooling == "first":
+            return hidden
+        return torch.stack(
+            [text.mean(0, dtype=torch.float32) for text in hidden.split(tokens.counts.tolist())]
+        )
+
+    def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
+        rows = self._hidden(tokens, dropout, first_only=True)
+        for step in self.head(self.model):
+            if callable(step):
+                rows = step(rows)
+            elif dropout:
+                rows = dropout(rows, step, by_text=True)
+        return rows
+
+    def _hidden(self, tokens: Tokens, dropout: Dropout | None, *, first_only: bool) -> torch.Tensor:
+        fill = 0.0 if self.device.type == "cuda" else TRAINING_FILL if dropout else 1.0
+        attend = Attention(tokens.counts, self.config.num_attention_heads, fill, self.dtype, self.device)
+        drop = dropout or (lambda rows, rate, by_text: rows)
+        hidden = self._embed(tokens, dropout)
+        for depth, layer in enumerate(self.layers, 1):
+            rows = hidden.to(self.dtype)
+            key, value = self._linear(layer.key, rows), self._linear(layer.value, rows)
+            # Nothing reads what the last layer makes of the other tokens.
+            if by_text := first_only and depth == len(self.layers):
+                rows = hidden = hidden.index_select(0, send(tokens.starts, self.device))
+            query = self._linear(layer.query, rows)
+            rows = attend(query, key, value, dropout, layer.attention_dropout, by_text=by_text)
+            rows = drop(self._linear(layer.mix, rows), layer.mix_dropout, by_text=by_text)
+            hidden = layer.mix_norm(hidden + rows)
+            rows = layer.activation(self._linear(layer.up, hidden))
+            rows = drop(self._linear(layer.down, rows), layer.down_dropout, by_text=by_text)
+            hidden = layer.down_norm(hidden + rows)
+        return hidden
+
+    def _embed(self, tokens: Tokens, dropout: Dropout | None) -> torch.Tensor:
+        tables = self.model.base_model.embeddings
+        rows = tables.word_embeddings(send(tokens.ids, self.device))
+        if hasattr(tables, "token_type_embeddings"):
+            rows = rows + tables.token_type_embeddings.weight[0]
+        positions = send(self._positions(tokens), self.device)
+        rows = tables.LayerNorm(rows + tables.position_embeddings.weight.index_select(0, positions))
+        if dropout:
+            rows = dropout(rows, tables.dropout.p)
+        if self.config.model_type == "albert":
+            rows = self.model.base_model.encoder.embedding_hidden_mapping_in(rows)
+        return rows
+
+    def _positions(self, tokens: Tokens) -> np.ndarray:
+        starts = tokens.starts.repeat(tokens.counts)
+        if self.config.model_type not in OFFSET_POSITIONS:
+            return np.arange(len(starts)) - starts
+        # RoBERTa gives no position to a "<pad>", even one that is written in the text.
+        counted = tokens.ids != self.config.pad_token_id
+        so_far = counted.cumsum()
+        return (so_far - so_far[starts] + 1) * counted + self.config.pad_token_id
+
+    def _linear(self, layer: nn.Linear, rows: torch.Tensor) -> torch.Tensor:
+        return F.linear(rows.to(self.dtype), layer.weight.to(self.dtype), layer.bias.to(self.dtype))
+
+
+class Padded:
+    """Runs transformers' own forward pass, on texts padded to the longest among them."""
+
+    def __init__(self, model: Any, tokenizer: Tokenizer, precision: Precision) -> None:
+        self.model, self.device, self.precision = model, model.device, precision
+        self.pad, self.side = tokenizer.stock.pad_token_id, tokenizer.stock.padding_side
+
+    def vectors(self, tokens: Tokens, pooling: Pooling) -> torch.Tensor:
+        output, real = self._run(tokens, training=False)
+        hidden = output.last_hidden_state.float()
+        if pooling == "first":
+            return hidden[torch.arange(len(tokens), device=self.device), real.argmax(1)]
+        return hidden.masked_fill(real[..., None] == 0, 0).sum(1) / real.sum(1, keepdim=True)
+
+    def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
+        if dropout:
+            torch.manual_seed(dropout.seed + dropout.first_text)
+        return self._run(tokens, training=dropout is not None)[0].logits.float()
+
+    def _run(self, tokens: Tokens, *, training: bool) -> tuple[Any, torch.Tensor]:
+        real = np.arange(tokens.counts.max()) < tokens.counts[:, None]
+        if self.side == "left":
+            real = real[:, ::-1]
+        ids = np.full(real.shape, self.pad, np.int64)
+        ids[real] = tokens.ids
+        mask = send(real.astype(np.int64), self.device)
+        self.model.train(training)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+            return self.model(input_ids=send(ids, self.device), attention_mask=mask), mask
+
+
+def can_pack(config: Any) -> bool:
+    return config.model_type in FAMILIES and not getattr(config, "is_decoder", False)
+
+
+def forward_pass(model: Any, tokenizer: Tokenizer, precision: Precision) -> Packed | Padded:
+    return Packed(model, precision) if can_pack(model.config) else Padded(model, tokenizer, precision)

@@ -1,0 +1,101 @@
+"""Texts as the token ids that a model reads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from longstory.errors import LongstoryError
+from longstory.neural.checkpoint import Checkpoint, token_limit
+
+CHARACTERS_AT_ONCE = 1_000_000  # a tokenizer's own records take some 50 bytes a character
+CHARACTERS_A_TOKEN = 8  # twice the usual, so that a text's opening nearly always fills the model
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Texts' ids end to end, special ones included. `cut` marks texts that the model's limit cut short."""
+
+    ids: np.ndarray
+    counts: np.ndarray
+    cut: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[np.ndarray], cut: Sequence[bool]) -> Self:
+        ids = np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
+        return cls(ids, np.array([len(row) for row in rows], np.int64), np.array(cut, bool))
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.counts.cumsum() - self.counts
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, texts: np.ndarray | slice) -> Self:
+        counts = self.counts[texts]
+        shifts = self.starts[texts] - (counts.cumsum() - counts)
+        return type(self)(self.ids[np.arange(counts.sum()) + shifts.repeat(counts)], counts, self.cut[texts])
+
+    def longest_first(self) -> np.ndarray:
+        return np.argsort(-self.counts, kind="stable")
+
+
+class Tokenizer:
+    """A checkpoint's tokenizer, held to its model's limit."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        config, self.stock = checkpoint.config(), checkpoint.tokenizer()
+        sample = self.stock("a", return_special_tokens_mask=True)
+        ids, own = np.array(sample.input_ids), np.flatnonzero(np.equal(sample.special_tokens_mask, 0))
+        if config.is_encoder_decoder or self.stock.pad_token_id is None or len(own) == len(ids):
+            raise LongstoryError(
+                f"The model {checkpoint.name!r} is made to write text, not to classify it.\n"
+                "Choose an encoder, such as distilbert/distilbert-base-uncased."
+            )
+        self.before, self.after = ids[: own[0]], ids[own[-1] + 1 :]
+        self.limit = token_limit(config, self.stock)
+        self.room = self.limit - len(self.before) - len(self.after)
+
+    def truncate(self, texts: Sequence[str]) -> Tokens:
+        """As much of each text's start as the model takes."""
+        texts, rows, cut = list(texts), [], []
+        openings = [self._opening(text) for text in texts]
+        for text, opening, ids in zip(texts, openings, self._ids(openings), strict=True):
+            if len(ids) <= self.room and len(opening) < len(text):
+                [ids] = self._ids([text])
+            rows.append(self._enclose(ids[: self.room]))
+            cut.append(len(ids) > self.room)
+        return Tokens.of(rows, cut)
+
+    def chunk(self, texts: Sequence[str]) -> tuple[Tokens, np.ndarray]:
+        """Whole texts in consecutive chunks, and how many each has. An empty text has one."""
+        rows, chunks = [], []
+        for ids in self._ids(list(texts)):
+            starts = range(0, max(len(ids), 1), self.room)
+            rows += [self._enclose(ids[start : start + self.room]) for start in starts]
+            chunks.append(len(starts))
+        return Tokens.of(rows, [False] * len(rows)), np.array(chunks, np.int64)
+
+    def _opening(self, text: str) -> str:
+        space = text.find(" ", CHARACTERS_A_TOKEN * self.room)
+        return text if space < 0 else text[:space].rstrip()
+
+    def _enclose(self, ids: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.before, ids, self.after], dtype=np.int32)
+
+    def _ids(self, texts: list[str]) -> Iterator[np.ndarray]:
+        start = size = 0
+        for stop, text in enumerate(texts, 1):
+            size += len(text)
+            if size >= CHARACTERS_AT_ONCE or stop == len(texts):
+                read = self.stock(
+                    texts[start:stop],
+                    add_special_tokens=False,
+                    return_attention_mask=False,
+                    return_token_type_ids=False,
+                )
+                yield from (np.array(ids, np.int32) for ids in read.input_ids)
+                start, size = stop, 0
