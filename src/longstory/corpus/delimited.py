@@ -1,0 +1,84 @@
+"""CSV and TSV, in the dialect that the file turns out to have."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from statistics import multimode
+from typing import Any, TextIO
+
+from longstory.corpus import limits
+from longstory.corpus.grid import ROWS_ABOVE_HEADER, ROWS_TO_JUDGE, known_names
+from longstory.errors import LongstoryError
+
+SEPARATORS = "\t;,|"  # on a tie, the one that prose uses less
+NO_SEPARATOR = "\x1f"
+
+
+def delimited_rows(file: TextIO, path: Path, names: Collection[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each row's cells, with the line on which it starts."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
+    sample = file.read(2**21) + file.readline()
+    line = 1
+    if declared := re.match(r'"?sep=(.)"?\n', sample):  # Excel's hint
+        sample = "\n" + sample[declared.end() :]
+    dialect = _dialect(sample, declared[1] if declared else _separator(sample, names))
+    reader = csv.reader(chain(io.StringIO(sample), file), strict=True, **dialect)
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise limits.too_long(f"{path}: a cell on line {line}") from error
+        if "end of data" in str(error):
+            raise LongstoryError(
+                f"{path} is cut off: the quote that opens on line {line} never closes. Export it again."
+            ) from error
+        raise LongstoryError(
+            f'{path}: the row on line {line} has a stray quote. Inside a quoted text, write " as "".'
+        ) from error
+
+
+def _separator(sample: str, names: Collection[str]) -> str:
+    """The separator that shows a header, or else cuts the most rows alike.
+
+    csv.Sniffer counts characters line by line, and so takes the commas of long texts for separators.
+    """
+
+    def merit(separator: str) -> tuple[bool, float]:
+        reader = csv.reader(io.StringIO(sample), **_dialect(sample, separator))
+        rows = list(islice((cells for cells in reader if "".join(cells).strip()), ROWS_TO_JUDGE)) or [[""]]
+        widths = [len(cells) for cells in rows]
+        width = max(multimode(widths))
+        alike = widths.count(width) / len(widths)
+        if separator == NO_SEPARATOR:
+            return bool(known_names(rows[0], names)), 0.6
+        top = rows[:ROWS_ABOVE_HEADER]
+        return any(len(cells) > 1 and known_names(cells, names) for cells in top), alike * (width > 1)
+
+    return max(SEPARATORS + NO_SEPARATOR, key=merit)
+
+
+def _dialect(sample: str, separator: str) -> dict[str, Any]:
+    between = re.escape(separator)
+    start = sample.lstrip()[:2000].partition("\n")[0]
+    spaced = f'{separator} "' in sample or not re.search(f"{between}[^ ]", start)
+    dialect = {"delimiter": separator, "skipinitialspace": spaced and f"{separator} " in sample}
+    if separator in ("\t", NO_SEPARATOR) and not _quotes_cells(sample, dialect):
+        return dialect | {"quoting": csv.QUOTE_NONE}
+    return dialect
+
+
+def _quotes_cells(sample: str, dialect: dict[str, Any]) -> bool:
+    """Many programs write TSV with no quoting, so that a quote is just a character."""
+    if '"' in sample and not re.search(r'(?m)(^|\t) ?"', sample):
+        return False
+    try:
+        for _ in csv.reader(io.StringIO(sample), strict=True, **dialect):
+            pass
+    except csv.Error as error:
+        return "expected after" not in str(error)
+    return True

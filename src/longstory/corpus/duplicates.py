@@ -1,0 +1,145 @@
+"""Which documents are copies, or near copies, of each other."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+SHINGLE = 5
+BINS = 256
+# With 256 bins, a Jaccard similarity of 0.8 is estimated four standard errors above this.
+SIMILAR = 0.7
+BATCH_CHARACTERS = 2**17
+BASE = 0x9E3779B97F4A7C15
+GAP, LETTER, SIGN = 0, 1, 2
+
+
+def copies(texts: Iterable[str]) -> np.ndarray:
+    """A number for each text, shared by texts that differ in white space at most."""
+    squeezed = (" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
+    digests = [hashlib.sha256(text.encode()).digest()[:16] for text in squeezed]
+    return pd.factorize(np.array(digests, dtype=object))[0]
+
+
+def near_copies(texts: Iterable[str]) -> np.ndarray:
+    """A number for each text, shared by chains of texts with most of their word 5-grams in common.
+
+    Case and punctuation are ignored. In scripts without spaces a character counts as a word.
+    """
+    signatures = np.concatenate([np.empty((0, BINS), np.uint16), *map(_signatures, _batches(texts))])
+    rows = clusters = np.arange(len(signatures))
+    # Texts that agree on a band of four bins are candidates. Each meets its bucket's first alone,
+    # which keeps the time linear however many texts share boilerplate.
+    for band in range(BINS // 4):
+        keys = np.ascontiguousarray(signatures[:, band :: BINS // 4]).view(np.uint64).ravel()
+        firsts = _firsts(keys)
+        candidates = rows[clusters != clusters[firsts]]
+        links = rows.copy()
+        for start in range(0, len(candidates), 4096):
+            some = candidates[start : start + 4096]
+            some = some[(signatures[some] == signatures[firsts[some]]).mean(axis=1) >= SIMILAR]
+            links[some] = firsts[some]
+        if (links != rows).any():
+            clusters = _components(_firsts(clusters), links)
+    return clusters
+
+
+def unite(clusters: np.ndarray, groups: pd.Series) -> np.ndarray:
+    """A number for each document, shared by all that a cluster or a group connects. "" is no group."""
+    by_group = np.where(groups == "", np.arange(len(groups)), _firsts(groups))
+    return _components(_firsts(clusters), by_group)
+
+
+def _firsts(keys: np.ndarray | pd.Series) -> np.ndarray:
+    """For each row, the first row with its key."""
+    codes = pd.factorize(keys)[0]
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))[codes]
+
+
+def _components(*links: np.ndarray) -> np.ndarray:
+    n = len(links[0])
+    edges = np.tile(np.arange(n), len(links)), np.concatenate(links)
+    graph = coo_array((np.ones(n * len(links), bool), edges), shape=(n, n))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(unicodedata.normalize("NFKC", text).lower() + " ")
+        size += len(text) + BINS
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _signatures(texts: list[str]) -> np.ndarray:
+    """One-permutation MinHash (Li, Owen and Zhang 2012): the least shingle hash in each of BINS ranges."""
+    owners, hashes = _shingles(texts)
+    empty = np.iinfo(np.uint64).max
+    least = np.full(len(texts) * BINS, empty, np.uint64)
+    np.minimum.at(least, owners * BINS + (hashes >> 56).astype(np.intp), hashes)
+    table = least.reshape(-1, BINS)
+    # An empty bin borrows from others, in an order of its own that is the same for every text.
+    signatures = table.copy()
+    rows, bins = np.nonzero(table == empty)
+    for lenders in _lenders():
+        if not len(rows):
+            break
+        signatures[rows, bins] = lent = table[rows, lenders[bins]]
+        rows, bins = rows[lent == empty], bins[lent == empty]
+    return signatures.astype(np.uint16)
+
+
+def _shingles(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The text and the hash of every run of SHINGLE words. A shorter text is one run."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    kinds = _kinds().take(points)
+    begins = kinds == SIGN
+    begins[1:] |= (kinds[1:] == LETTER) & (kinds[:-1] != LETTER)
+    begins[0] = kinds[0] != GAP
+    kept = np.flatnonzero(kinds != GAP)
+    starts = np.flatnonzero(begins[kept])
+    ends = np.searchsorted(kept[starts], np.cumsum([len(text) for text in texts]))
+    words = np.diff(ends, prepend=0)
+    runs = np.maximum(words - SHINGLE + 1, 1)
+    owners = np.repeat(np.arange(len(texts)), runs)
+    first = np.arange(runs.sum()) + (ends - words - np.cumsum(runs) + runs)[owners]
+    starts = np.append(starts, len(kept))
+    start, end = starts[first], starts[np.minimum(first + SHINGLE, ends[owners])]
+    # A polynomial hash modulo 2**64: any stretch is a difference of prefix sums, shifted back to its start.
+    powers, inverses = _powers(max(len(kept), 2 * BATCH_CHARACTERS).bit_length())
+    sums = np.zeros(len(kept) + 1, np.uint64)
+    np.cumsum(points[kept] * powers[: len(kept)], out=sums[1:])
+    return owners, pd.util.hash_array((sums[end] - sums[start]) * inverses[start])
+
+
+@cache
+def _lenders() -> np.ndarray:
+    return np.random.default_rng(0).permuted(np.tile(np.arange(BINS)[:, None], BINS), axis=0)
+
+
+@lru_cache(maxsize=2)
+def _powers(bits: int) -> np.ndarray:
+    bases = np.array([[BASE], [pow(BASE, -1, 2**64)]], np.uint64)
+    return np.cumprod(np.broadcast_to(bases, (2, 2**bits)), axis=1)
+
+
+@cache
+def _kinds() -> np.ndarray:
+    """For each code point, whether it parts words, continues one, or is a word by itself."""
+    every = np.arange(0x110000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    kinds = np.full(len(every), GAP, np.uint8)
+    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    for kind, characters in ((LETTER, r"\p{L}\p{M}\p{N}"), (SIGN, unspaced + r"\p{So}")):
+        for run in regex.finditer(f"[{characters}]+", every):
+            kinds[run.start() : run.end()] = kind
+    return kinds

@@ -1,0 +1,191 @@
+"""Divides the documents into train, dev and test, once for each fold."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from longstory.corpus.duplicates import near_copies, unite
+from longstory.corpus.strata import apportion, deal
+from longstory.errors import LongstoryError
+from longstory.progress import log
+
+SEED = 0
+DEV_SHARE = 0.1
+PARTS = np.array(["train", "dev", "test"])
+TRAIN, DEV, TEST = range(3)
+
+
+def make_folds(
+    kept: pd.DataFrame,
+    *,
+    folds: int,
+    dev: Literal["from_train", "from_heldout"],
+    length_bins: list[int] | None,
+) -> pd.DataFrame:
+    """A line for each fold and document: `fold`, `row` (its position in `kept`), `part` and `group`.
+
+    A group joins the corpus's own groups with near-duplicates, and is never divided by a choice made here.
+    A `fold` or `split` column in `kept` is followed, and then `folds` is not used.
+    """
+    groups = near_copies(kept["text"])
+    if "group" in kept:
+        groups = unite(groups, kept["group"])
+    documents = kept[["label", "words"]].assign(group=groups).reset_index(drop=True)
+    given = next((column for column in ("fold", "split") if column in kept), None)
+    if given:
+        _note_straddlers(groups, kept[given])
+    if given == "split":
+        divisions = {1: _own_split(kept["split"])}
+    else:
+        held_in = _own_folds(kept["fold"]) if given else _deal_folds(documents, folds, dev, length_bins)
+        divisions = {fold: np.where(held_in == fold, TEST, TRAIN) for fold in np.unique(held_in)}
+
+    tables = []
+    for fold, parts in divisions.items():
+        rng = np.random.default_rng([SEED, abs(fold)])
+        if dev == "from_heldout" and given != "split":
+            heldout = documents[parts == TEST]
+            # In the user's own fold, what is dev must not depend on the labels of what is test.
+            strata = _strata(heldout.assign(label="") if given else heldout, length_bins, 1)
+            parts[heldout.index[_quarter(strata, heldout["group"].to_numpy(), fold, rng)]] = DEV
+        _check_training(documents["label"], parts, fold)
+        if DEV not in parts:
+            training = documents[parts == TRAIN]
+            parts[training.index[_tenth(training, length_bins, fold, rng)]] = DEV
+        tables.append(
+            pd.DataFrame({"fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups})
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def _strata(documents: pd.DataFrame, length_bins: list[int] | None, folds: int) -> np.ndarray:
+    """A number for each label and length bin, with one label's strata side by side."""
+    labels, classes = pd.factorize(documents["label"], sort=True)
+    if length_bins is None:
+        # Up to five bins, but few enough that a stratum's share of a fold can spare a dev document.
+        bins = min(max(len(documents) // (8 * folds * len(classes)), 1), 5)
+        length_bins = np.quantile(documents["words"], np.arange(1, bins) / bins).tolist()
+    lengths = np.searchsorted(sorted(length_bins), documents["words"])
+    return np.unique(labels * (len(length_bins) + 1) + lengths, return_inverse=True)[1]
+
+
+def _deal_folds(documents: pd.DataFrame, folds: int, dev: str, length_bins: list[int] | None) -> np.ndarray:
+    _check_enough(documents, folds)
+    strata, groups = _strata(documents, length_bins, folds), documents["group"].to_numpy()
+    sizes = np.bincount(strata)[:, None]
+    # The paper gives every stratum's larger parts to the first folds. Taking turns keeps folds equal.
+    turn = 0 if dev == "from_heldout" else np.cumsum(sizes, axis=0) - sizes
+    quotas = sizes // folds + ((np.arange(folds) - turn) % folds < sizes % folds)
+    held_in = deal(strata, groups, quotas, np.random.default_rng(SEED))
+    for empty in np.setdiff1d(np.arange(folds), held_in):
+        richest = pd.Series(groups).groupby(held_in).nunique().idxmax()
+        held_in[groups == _smallest(groups[held_in == richest])] = empty
+    group_sizes = np.bincount(groups)
+    if tied := group_sizes[group_sizes > 1].sum():
+        log.info(
+            f"{tied:,} documents share a fold with their group or near-duplicates "
+            f"({(group_sizes > 1).sum():,} such groups, the largest of {group_sizes.max():,})."
+        )
+    return held_in + 1
+
+
+def _quarter(strata: np.ndarray, groups: np.ndarray, fold: int, rng: np.random.Generator) -> np.ndarray:
+    """Which held-out documents are dev: a quarter of each stratum, rounded down."""
+    if len(set(groups)) < 2:
+        raise LongstoryError(
+            f"Fold {fold} holds too few groups or documents for both dev and test. "
+            "Use `dev: from_train`, or fewer folds."
+        )
+    is_dev = _choose(strata, groups, np.bincount(strata) // 4, rng)
+    return is_dev if 0 < is_dev.sum() < len(is_dev) else groups == _smallest(groups)
+
+
+def _tenth(
+    training: pd.DataFrame, length_bins: list[int] | None, fold: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Which training documents are dev. It sees no others, and leaves every class some to train on."""
+    strata, groups = _strata(training, length_bins, 2), training["group"].to_numpy()
+    labels = pd.factorize(training["label"])[0]
+    is_dev = _choose(strata, groups, apportion(np.bincount(strata), DEV_SHARE), rng)
+    for label in np.setdiff1d(labels, labels[~is_dev]):
+        is_dev[groups == groups[labels == label][0]] = False
+    if is_dev.any():
+        return is_dev
+    for group in training["group"].value_counts(ascending=True).index:
+        if len(set(labels[groups != group])) == labels.max() + 1:
+            return groups == group
+    raise LongstoryError(
+        f"Fold {fold} trains on too few groups or documents to spare any for dev. "
+        "Add documents, or use finer groups."
+    )
+
+
+def _choose(
+    strata: np.ndarray, groups: np.ndarray, wanted: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    return deal(strata, groups, np.column_stack([np.bincount(strata) - wanted, wanted]), rng) == 1
+
+
+def _smallest(groups: np.ndarray) -> int:
+    names, sizes = np.unique(groups, return_counts=True)
+    return names[sizes.argmin()]
+
+
+def _own_folds(folds: pd.Series) -> np.ndarray:
+    if folds.nunique() < 2:
+        raise LongstoryError(
+            "Only one of your folds is left after filtering. Keep more, or set `fold: false`."
+        )
+    return folds.to_numpy()
+
+
+def _own_split(split: pd.Series) -> np.ndarray:
+    for part in ("train", "test"):
+        if not (split == part).any():
+            raise LongstoryError(
+                f"Your split has no {part} documents left. Keep more, or set `split: false`."
+            )
+    return pd.Index(PARTS).get_indexer(split)
+
+
+def _note_straddlers(groups: np.ndarray, own: pd.Series) -> None:
+    if count := (own.groupby(groups).transform("nunique") > 1).sum():
+        log.info(
+            f"{count:,} documents have a near-duplicate or a member of their group across your own "
+            f"{own.name}s, which can flatter the scores. Set `{own.name}: false` to keep them together."
+        )
+
+
+def _check_enough(documents: pd.DataFrame, folds: int) -> None:
+    classes = documents.groupby("label")["group"].agg(["size", "nunique"]).sort_values("size", kind="stable")
+    rarest, size = classes.index[0][:40], classes["size"].iloc[0]
+    if size < folds:
+        common = (classes["size"] >= folds).sum()
+        mends = ["Add documents", "merge it with another class"]
+        mends += [f"set `folds: {size}`"] * int(size > 1) + [f"set `top_classes: {common}`"] * int(common > 1)
+        raise LongstoryError(
+            f"Class {rarest!r} is too rare for {folds} folds: it has {size} document{'s' * int(size > 1)}. "
+            f"{', '.join(mends[:-1])} or {mends[-1]}."
+        )
+    if (count := documents["group"].nunique()) < folds:
+        raise LongstoryError(
+            f"There are too few groups for {folds} folds: {count}, with near-duplicates counted as one. "
+            "Use fewer folds or finer groups, or bring your own `fold` column."
+        )
+    if classes["nunique"].min() < 2:
+        raise LongstoryError(
+            f"Class {classes['nunique'].idxmin()[:40]!r} is all one group, or near-duplicates of one text, so "
+            "it cannot be both learned and tested. Add documents, use finer groups, or leave the class out."
+        )
+
+
+def _check_training(labels: pd.Series, parts: np.ndarray, fold: int) -> None:
+    learned = set(labels[parts == TRAIN].unique())
+    if len(learned) < 2:
+        raise LongstoryError(
+            f"Fold {fold} would train on one class only, {learned.pop()[:40]!r}. "
+            "Spread each class over more folds or groups."
+        )
+    if unseen := sorted(set(labels.unique()) - learned):
+        log.info(f"Fold {fold} has no training document of {', '.join(repr(c[:40]) for c in unseen[:5])}.")

@@ -1,0 +1,199 @@
+"""Every kind of table as one stream of records."""
+
+import json
+import math
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook
+
+from longstory.corpus.delimited import delimited_rows
+from longstory.corpus.grid import grid_records
+from longstory.corpus.limits import check_unpacked
+from longstory.corpus.names import PARTS, plain
+from longstory.corpus.plaintext import open_text
+from longstory.errors import LongstoryError
+from longstory.progress import log
+
+Record = dict[str, str]
+
+DELIMITED = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson")
+ARROW = (".parquet", ".pq", ".feather", ".arrow", ".ftr")
+WORKBOOKS = (".xlsx", ".xlsm")
+TABLES = DELIMITED + JSON + ARROW + WORKBOOKS
+DOCUMENTS = (".txt", ".text", ".md", "")
+
+
+def records(path: Path, names: Collection[str] = ()) -> Iterator[Record]:
+    """The rows of a file or folder, in order. `names`, the columns expected, help to find a header."""
+    if not path.exists():
+        raise LongstoryError(f"There is no {path}. Check the name; it is relative to {Path.cwd()}.")
+    kind = _kind(path)
+    try:
+        if path.is_dir():
+            yield from _folder(path, names)
+        elif kind in ARROW:
+            yield from _arrow(path)
+        elif kind in WORKBOOKS:
+            yield from grid_records(enumerate(_sheet(path), 1), path, names)
+        elif kind in DELIMITED + JSON + DOCUMENTS:
+            with open_text(path) as file:
+                if not file.encoding.lower().startswith("utf"):
+                    log.info(f"{path.name} is read as {file.encoding}. If that is wrong, save it as UTF-8.")
+                if kind in JSON:
+                    yield from _json(file, path, names)
+                else:
+                    yield from grid_records(delimited_rows(file, path, names), path, names)
+        else:
+            raise LongstoryError(
+                f"Cannot read {path}. Give CSV, TSV, JSON, JSON Lines (each may be gzipped), Parquet, "
+                "Feather, xlsx, or a folder that holds a folder of text files for each class."
+            )
+    except OSError as error:
+        raise LongstoryError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
+
+
+def _kind(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            # Spreadsheets, and columns with gaps, hold whole numbers as floats.
+            return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list():
+            return "\n".join(map(_cell, value))
+    return str(value)
+
+
+def _record(fields: dict[str, Any], prefix: str = "") -> Record:
+    """Nested fields get dotted names."""
+    record = {}
+    for name, value in fields.items():
+        name = prefix + name.strip()
+        record |= _record(value, f"{name}.") if isinstance(value, dict) else {name: _cell(value)}
+    return record
+
+
+def _json(file: TextIO, path: Path, names: Collection[str]) -> Iterator[Record]:
+    lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+    head = [line for line in (next(lines, None), next(lines, None)) if line]
+    if len(head) == 2 and head[0][1].lstrip().startswith("{") and head[0][1].rstrip().endswith("}"):
+        rows: Any = (_parse(line, path, number) for number, line in chain(head, lines))
+    elif head:
+        file.seek(0)
+        rows = _rows(_parse(file.read(), path, 1), _kind(path) != ".json")
+        if rows and all(isinstance(row, list) for row in rows):
+            yield from grid_records(enumerate(([*map(_cell, row)] for row in rows), 1), path, names)
+            return
+    else:
+        return
+    for row in rows:
+        yield _record(row if isinstance(row, dict) else {"text": row})
+
+
+def _parse(text: str, path: Path, line: int) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
+        if error.msg.startswith("Unterminated") or not any(end in text[error.pos :] for end in "]}"):
+            raise LongstoryError(
+                f"{path} is cut off, or not JSON, on line {line}. Export it again."
+            ) from error
+        raise LongstoryError(f"{path}: line {line} is not valid JSON ({error.msg}). Correct it.") from error
+
+
+def _rows(document: Any, is_record: bool) -> list[Any]:
+    """The rows of a JSON document: an array, a wrapped array, or any layout that pandas writes."""
+    if isinstance(document, list):
+        return document
+    if is_record or not isinstance(document, dict) or not document:
+        return [document]
+    if {"columns", "data"} <= document.keys():
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    values = list(document.values())
+    if arrays := [value for value in values if isinstance(value, list) and value and type(value[0]) is dict]:
+        return max(arrays, key=len)
+    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if not all(isinstance(value, dict) for value in values):
+        return [document]
+    if all(key.isdigit() for key in values[0]):
+        return [{name: column.get(key) for name, column in document.items()} for key in values[0]]
+    return [{"id": key} | row for key, row in document.items()]
+
+
+def _arrow(path: Path) -> Iterator[Record]:
+    try:
+        if _kind(path) in (".parquet", ".pq"):
+            batches = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False).iter_batches(256)
+        else:
+            file = pa.ipc.open_file(pa.memory_map(str(path)))
+            batches = map(file.get_batch, range(file.num_record_batches))
+        for batch in batches:
+            yield from map(_record, batch.to_pylist())
+    except pa.ArrowException as error:
+        raise LongstoryError(f"{path} is cut off or is not what its name says. Export it again.") from error
+
+
+def _sheet(path: Path) -> list[list[str]]:
+    """The sheet that holds the most text."""
+    try:
+        with zipfile.ZipFile(path) as packed:
+            check_unpacked(path, sum(member.file_size for member in packed.infolist()))
+        with CalamineWorkbook.from_path(path) as book:
+            cells = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise LongstoryError(
+            f"{path} is cut off, locked or not a workbook. Save it again as xlsx."
+        ) from error
+    name = max(cells, key=lambda name: sum(len(str(cell)) for row in cells[name] for cell in row))
+    if sum(map(bool, cells.values())) > 1:
+        log.info(f"{path.name} has several sheets. Only {name!r}, which holds the most text, is read.")
+    return [
+        [str(cell).upper() if isinstance(cell, bool) else _cell(cell).replace("\r\n", "\n") for cell in row]
+        for row in cells[name]
+    ]
+
+
+def _folder(folder: Path, names: Collection[str]) -> Iterator[Record]:
+    """CLASS/NAME.txt, SPLIT/CLASS/NAME.txt, unlabelled NAME.txt, or the folder's only table."""
+    inside = (file.relative_to(folder) for top in folder.iterdir() for file in (top, *top.rglob("*")))
+    files = sorted(
+        file
+        for file in inside
+        if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.parts)
+        and (folder / file).is_file()
+    )
+    documents = [file for file in files if _kind(file) in DOCUMENTS or _kind(file)[1:].isdigit()]
+    documents = [file for file in documents if len(file.parts) > 1] or documents
+    tables = [file for file in files if _kind(file) in TABLES]
+    if len(tables) == 1 and all(file.stem.upper() in ("README", "LICENSE") for file in documents):
+        yield from records(folder / tables[0], names)
+        return
+    if len(documents) <= len(tables):
+        mend = f"Give one file, such as {folder / tables[0]}." if tables else "Put each in CLASS/NAME.txt."
+        raise LongstoryError(f"{folder} is not a folder of documents. {mend}")
+    if others := sorted(set(files) - set(documents)):
+        log.info(f"{folder.name}: {len(others):,} other files, such as {others[0]}, are left out.")
+    has_split = all(len(file.parts) > 2 and plain(file.parts[0]) in PARTS for file in documents)
+    for file in documents:
+        with open_text(folder / file) as text:
+            levels = zip(("split", "label") if has_split else ("label",), file.parts[:-1], strict=False)
+            yield {"id": file.as_posix(), "text": text.read(), **dict(levels)}

@@ -1,0 +1,121 @@
+"""Finds the table in rows of cells: under a title, between blank rows, with or without a header."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median, multimode
+
+from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
+from longstory.errors import LongstoryError
+from longstory.progress import log
+
+ROWS_TO_JUDGE = 100
+ROWS_ABOVE_HEADER = 20
+LONGEST_NAME = 64
+NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
+
+
+def grid_records(
+    rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str]
+) -> Iterator[dict[str, str]]:
+    """A record for each numbered row under the header. `names` are columns that the caller expects."""
+    rows = iter(rows)
+    head = list(islice((row for row in rows if _filled(row[1])), ROWS_TO_JUDGE))
+    if not head:
+        return
+    at = _find_header([cells for _, cells in head], names)
+    if at is None:
+        width = max(multimode(len(cells) for _, cells in head))
+        above = start = next(n for n, (_, cells) in enumerate(head) if len(cells) >= width)
+        header = [""] * width
+        needed = max(multimode(_extent(cells) for _, cells in head))
+        log.info(f"{path.name} has no header, so its columns are called column_1, column_2 and so on.")
+    else:
+        above, start, header = at, at + 1, head[at][1]
+        needed = _extent(header)
+    if above:
+        log.info(f"{path.name}: the table starts on line {head[above][0]}; what stands above is left out.")
+    columns = _name_columns(header, path)
+    body = (row for row in chain(head[start:], rows) if _filled(row[1]))
+    for line, cells in body:
+        if cells == header:
+            log.info(f"{path.name}: line {line} repeats the header and is left out.")
+            continue
+        if len(cells) < needed and next(body, None) is None:
+            raise LongstoryError(
+                f"{path} is cut off: its last row, on line {line}, has {len(cells)} of {needed} cells. "
+                "Export it again, or remove that row."
+            )
+        if len(cells) < needed or _filled(cells[len(columns) :]):
+            raise LongstoryError(
+                f"{path}: line {line} has {len(cells)} cells where the table has {needed}. Put quotes "
+                "around a text that holds separators or line breaks; several labels a document are not supported."
+            )
+        yield dict(zip(columns, cells, strict=False))
+
+
+def known_names(cells: list[str], names: Collection[str]) -> int:
+    """How many familiar column names a row holds, if it could be a header at all."""
+    if any(len(cell.strip()) > LONGEST_NAME and cell.strip() not in names for cell in cells):
+        return 0
+    known = {*TEXT_NAMES, *LABEL_NAMES, *OPTIONAL, *map(plain, names)}
+    return len(known & {plain(cell) for cell in cells})
+
+
+def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
+    usual = max(multimode(map(_filled, rows)))
+    known = [known_names(cells, names) for cells in rows[:ROWS_ABOVE_HEADER]]
+    if max(known) >= 2:
+        return known.index(max(known))
+    if rows[0] == [str(n) for n in range(len(rows[0]))] and usual > 1:  # pandas' names for unnamed columns
+        return 0
+    if known[0] and usual == 1:
+        return 0
+    candidates = []
+    for at, cells in enumerate(rows[:ROWS_ABOVE_HEADER]):
+        if _filled(cells) < max(min(usual, 2), usual // 2) and _longest(cells) < 4 * LONGEST_NAME:
+            continue  # a title
+        if not _is_data(cells, rows[at + 1 :]):
+            candidates.append(at)
+        elif candidates or _longest(cells) > LONGEST_NAME:
+            break
+    if named := [at for at in candidates if known[at]]:
+        return named[0]
+    if median(map(_longest, rows)) > LONGEST_NAME:
+        # Beside long documents a header stands out; of several short rows, it is the fullest and last.
+        return max(candidates, key=lambda at: (_filled(rows[at]), at * (usual > 1)), default=None)
+    first = next(at for at, cells in enumerate(rows) if _filled(cells) >= min(usual, 2))
+    return first if first in candidates and usual > 1 else None
+
+
+def _is_data(cells: list[str], below: list[list[str]]) -> bool:
+    """A row with a document, a number, or a value that its column holds again."""
+    return _longest(cells) > LONGEST_NAME or any(
+        NUMBER.fullmatch(value) or any(row != cells and row[n:] and row[n].strip() == value for row in below)
+        for n, cell in enumerate(cells)
+        if (value := cell.strip())
+    )
+
+
+def _name_columns(header: list[str], path: Path) -> list[str]:
+    columns: dict[str, str] = {}
+    for number, cell in enumerate(header, 1):
+        name = cell.strip() or f"column_{number}"
+        if plain(name) in columns:
+            log.info(f"{path.name} has {name!r} twice, so the later one is called column_{number}.")
+            name = f"column_{number}"
+        columns[plain(name) if plain(name) not in columns else str(number)] = name
+    return list(columns.values())
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell and not cell.isspace())
+
+
+def _extent(cells: list[str]) -> int:
+    return max(n for n, cell in enumerate(cells, 1) if cell.strip())
+
+
+def _longest(cells: list[str]) -> int:
+    return max(len(cell.strip()) for cell in cells)

@@ -1,0 +1,42 @@
+"""Opens a text file, whatever its encoding, line ends and compression."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from longstory.corpus.limits import check_unpacked
+from longstory.errors import LongstoryError
+
+# One code page for each script: a short file cannot tell the Latin ones apart.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949"]
+BLOCK = 2**20
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """The file as a stream of text whose lines end in \\n."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            # Reading to the end first refuses a cut or oversized gzip before any row is used.
+            sample = b""
+            while block := file.read(BLOCK):
+                if not sample or (sample.isascii() and not block.isascii()):
+                    sample = block
+                if isinstance(file, gzip.GzipFile):
+                    check_unpacked(path, file.tell())
+            file.seek(0)
+            encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
+            if encoding is None:
+                raise LongstoryError(f"{path} is not a text file. Save it as UTF-8.")
+            yield io.TextIOWrapper(file, "utf-8" if sample.isascii() and b"\0" not in sample else encoding)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise LongstoryError(f"{path} is cut off or is not gzip. Copy or export it again.") from error
+    except UnicodeError as error:
+        raise LongstoryError(f"{path} is cut off or mixes encodings. Save it again as UTF-8.") from error

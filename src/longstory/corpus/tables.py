@@ -1,0 +1,110 @@
+"""A user's file or folder as a table of strings, and which of its columns is which."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import pandas as pd
+
+from longstory.corpus import limits
+from longstory.corpus.formats import records
+from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
+from longstory.errors import LongstoryError, suggest
+
+
+def read_table(path: Path, names: Collection[str] = ()) -> pd.DataFrame:
+    """Every row, with "" for an empty cell. `names`, the columns expected, help to find a header."""
+    return pd.concat(_chunks(path, names, 5000)).fillna("")
+
+
+def stream_texts(path: Path, text: str | None, chunk: int) -> Iterator[pd.DataFrame]:
+    """The `id` and `text` of every row, in order, `chunk` rows at a time."""
+    chunks = _chunks(path, [text] if text else [], chunk)
+    first = next(chunks)
+    text = find_column(first, text, path, "--text") if text else _guess_text(first, path)
+    own_ids = next((name for name in first if plain(name) == "id" and name != text), "")
+    for table in chain([first], chunks):
+        table = table.reindex(columns=[own_ids, text], fill_value="")
+        ids = table[own_ids].str.strip()
+        yield pd.DataFrame({"id": ids.where(ids != "", row_numbers(table)), "text": table[text]})
+
+
+def guess_columns(path: Path, text: str | None, label: str | None) -> tuple[str, str]:
+    """The names of the text and label columns: those given, or the obvious ones."""
+    table = read_table(path, [name for name in (text, label) if name])
+    label = label and find_column(table, label, path, "--label")
+    if text:
+        text = find_column(table, text, path, "--text")
+    else:
+        text = _guess_text(table.drop(columns=label or []), path)
+    return text, label or _guess_label(table.drop(columns=text), path)
+
+
+def find_column(table: pd.DataFrame, name: str, path: Path, setting: str) -> str:
+    """The table's own spelling of `name`, which the user gave as `setting`."""
+    for column in table:
+        if plain(column) == plain(name):
+            return column
+    raise LongstoryError(f"{path} has no column {name!r}; name one with {setting}. {suggest(name, table)}")
+
+
+def row_numbers(table: pd.DataFrame) -> pd.Series:
+    return pd.Series(table.index + 1, index=table.index).astype(str)
+
+
+def _chunks(path: Path, names: Collection[str], size: int) -> Iterator[pd.DataFrame]:
+    rows, done = records(path, names), 0
+    spelling: dict[str, str] = {}
+    while batch := list(islice(rows, size)):
+        # JSON records may spell one key in several ways.
+        keys = dict.fromkeys(key for row in batch for key in row)
+        columns = {key: spelling.setdefault(plain(key), key) for key in keys}
+        for number, row in enumerate(batch, done + 1):
+            if max(map(len, row.values()), default=0) > limits.DOCUMENT_CHARACTERS:
+                raise limits.too_long(f"{path}: row {number}")
+        batch = [{columns[key]: cell for key, cell in row.items()} for row in batch]
+        try:
+            table = pd.DataFrame(batch, index=range(done, done + len(batch)), dtype=str)
+        except UnicodeEncodeError as error:
+            half = error.object[max(error.start - 20, 0) : error.end]
+            raise LongstoryError(f"{path} has half a character, at {half!a}. Remove it.") from error
+        yield table.fillna("")
+        done += len(batch)
+    if not done:
+        raise LongstoryError(f"{path} holds no rows. Check that it is the file you meant.")
+
+
+def _guess_text(table: pd.DataFrame, path: Path) -> str:
+    if exact := [name for name in table if plain(name) == "text"]:
+        return exact[0]
+    lengths = {name: table[name].str.len().mean() for name in table if plain(name) not in OPTIONAL}
+    longest = max(lengths.values(), default=0)
+    candidates = [name for name, length in lengths.items() if length > longest / 3]
+    return _the_only(_prefer(candidates, TEXT_NAMES), table, path, "text")
+
+
+def _guess_label(table: pd.DataFrame, path: Path) -> str:
+    for familiar in (LABEL_NAMES[:1], LABEL_NAMES):
+        if named := [name for name in table if plain(name) in familiar]:
+            return _the_only(named, table, path, "label")
+    counts = {name: table[name].str.strip().replace("", None).nunique() for name in table}
+    candidates = [name for name in table if plain(name) not in OPTIONAL and counts[name]]
+    if len(candidates) > 1:
+        candidates = [name for name in candidates if 2 <= counts[name] <= max(len(table) / 2, 2)]
+    return _the_only(_prefer(candidates, LABEL_NAMES), table, path, "label")
+
+
+def _prefer(candidates: list[str], familiar: Collection[str]) -> list[str]:
+    """Those with a familiar word in their name, as in review_text, if there are any."""
+    return [name for name in candidates if set(re.split(r"[\W_]", plain(name))) & {*familiar}] or candidates
+
+
+def _the_only(candidates: list[str], table: pd.DataFrame, path: Path, role: str) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    if listed := ", ".join(repr(name[:40]) for name in (candidates or list(table))[:24]):
+        raise LongstoryError(
+            f"Which column of {path} holds the {role}s? Give --{role} with one of: {listed}."
+        )
+    raise LongstoryError(f"{path} has no column left for the {role}s. Add one, and name it with --{role}.")
