@@ -35,6 +35,19 @@ class Uncertainty:
         return float(stdtr(self.freedom, -distance / self.error))
 
 
+@dataclass(frozen=True)
+class Luck:
+    """The variance of an estimate as its folds or seeds show it, and the part that documents explain."""
+
+    seen: float = 0
+    explained: float = 0
+    freedom: int = 1
+
+    @property
+    def excess(self) -> float:
+        return self.seen - self.explained
+
+
 def uncertainty(estimate: Estimate, draws: np.ndarray) -> Uncertainty:
     """The spread of the resamples, widened for the variance of training."""
     groups = estimate.documents.groups
@@ -43,26 +56,26 @@ def uncertainty(estimate: Estimate, draws: np.ndarray) -> Uncertainty:
     sampling = float(draws.var()) * groups / (groups - 1)
     shared = TRAINING_FACTOR * sampling
     # A training that went well or badly shows in both its fold and its seed, so only the larger counts.
-    luck, luck_freedom = max((0.0, 1), _between_folds(estimate, sampling), _between_seeds(estimate))
-    variance = shared + luck
+    luck = max(Luck(), _between_folds(estimate, sampling), _between_seeds(estimate), key=lambda x: x.excess)
+    variance = shared + luck.excess
     if variance < ROUNDING**2:
         return Uncertainty(0.0, np.inf)
     # Satterthwaite 1946: a few folds or seeds tell little about their own variance.
-    return Uncertainty(variance**0.5, variance**2 / (shared**2 / (groups - 1) + luck**2 / luck_freedom))
+    freedom = variance**2 / (shared**2 / (groups - 1) + luck.seen**2 / luck.freedom)
+    return Uncertainty(variance**0.5, freedom)
 
 
-def _between_folds(estimate: Estimate, sampling: float) -> tuple[float, int]:
-    """The variance that folds show beyond what their documents explain, and its degrees of freedom."""
+def _between_folds(estimate: Estimate, sampling: float) -> Luck:
     folds = estimate.influence_of(estimate.documents.fold).mean(axis=0)
     if len(folds) < 2:
-        return 0.0, 1
-    return float(len(folds) * folds.var(ddof=1) - sampling), len(folds) - 1
+        return Luck()
+    return Luck(float(len(folds) * folds.var(ddof=1)), sampling, len(folds) - 1)
 
 
-def _between_seeds(estimate: Estimate) -> tuple[float, int]:
-    """The same for seeds. Their disagreement on single documents is in the resamples already."""
+def _between_seeds(estimate: Estimate) -> Luck:
     seeds = len(estimate.by_seed)
     if seeds < 2:
-        return 0.0, 1
+        return Luck()
+    # The seeds' disagreement on single documents is in the resamples already.
     explained = estimate.influence_of(estimate.documents.group).var(axis=0, ddof=1).sum()
-    return float(estimate.by_seed.var(ddof=1) - explained) / seeds, seeds - 1
+    return Luck(float(estimate.by_seed.var(ddof=1)) / seeds, float(explained) / seeds, seeds - 1)
