@@ -56,17 +56,16 @@ def _separator(sample: str, names: Collection[str]) -> str:
         alike = widths.count(width) / len(widths)
         if separator == NO_SEPARATOR:
             return bool(known_names(rows[0], names)), 0.6
-        top = rows[:ROWS_ABOVE_HEADER]
+        top = [rows[0], *(cells for cells in rows[:ROWS_ABOVE_HEADER] if len(cells) == width and alike > 0.5)]
         return any(len(cells) > 1 and known_names(cells, names) for cells in top), alike * (width > 1)
 
     return max(SEPARATORS + NO_SEPARATOR, key=merit)
 
 
 def _dialect(sample: str, separator: str) -> dict[str, Any]:
-    between = re.escape(separator)
-    start = sample.lstrip()[:2000].partition("\n")[0]
-    spaced = f'{separator} "' in sample or not re.search(f"{between}[^ ]", start)
-    dialect = {"delimiter": separator, "skipinitialspace": spaced and f"{separator} " in sample}
+    top = islice(csv.reader(io.StringIO(sample), delimiter=separator), ROWS_ABOVE_HEADER)
+    first = next((cells for cells in top if any(cells[1:])), ["", ""])
+    dialect = {"delimiter": separator, "skipinitialspace": all(cell[:1] == " " for cell in first[1:])}
     if separator in ("\t", NO_SEPARATOR) and not _quotes_cells(sample, dialect):
         return dialect | {"quoting": csv.QUOTE_NONE}
     return dialect

@@ -12,11 +12,12 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 SHINGLE = 5
-BINS = 256
-# With 256 bins, a Jaccard similarity of 0.8 is estimated four standard errors above this.
+HASHES = 256
+# With 256 hashes, a Jaccard similarity of 0.8 is estimated four standard errors above this.
 SIMILAR = 0.7
 BATCH_CHARACTERS = 2**17
 BASE = 0x9E3779B97F4A7C15
+MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | 1
 GAP, LETTER, SIGN = 0, 1, 2
 
 
@@ -32,12 +33,12 @@ def near_copies(texts: Iterable[str]) -> np.ndarray:
 
     Case and punctuation are ignored. In scripts without spaces a character counts as a word.
     """
-    signatures = np.concatenate([np.empty((0, BINS), np.uint16), *map(_signatures, _batches(texts))])
+    signatures = np.concatenate([np.empty((0, HASHES), np.uint16), *map(_signatures, _batches(texts))])
     rows = clusters = np.arange(len(signatures))
-    # Texts that agree on a band of four bins are candidates. Each meets its bucket's first alone,
+    # Texts that agree on a band of four hashes are candidates. Each meets its bucket's first alone,
     # which keeps the time linear however many texts share boilerplate.
-    for band in range(BINS // 4):
-        keys = np.ascontiguousarray(signatures[:, band :: BINS // 4]).view(np.uint64).ravel()
+    for band in range(HASHES // 4):
+        keys = np.ascontiguousarray(signatures[:, band :: HASHES // 4]).view(np.uint64).ravel()
         firsts = _firsts(keys)
         candidates = rows[clusters != clusters[firsts]]
         links = rows.copy()
@@ -73,7 +74,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     batch, size = [], 0
     for text in texts:
         batch.append(unicodedata.normalize("NFKC", text).lower() + " ")
-        size += len(text) + BINS
+        size += len(text) + HASHES
         if size >= BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
@@ -82,25 +83,17 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _signatures(texts: list[str]) -> np.ndarray:
-    """One-permutation MinHash (Li, Owen and Zhang 2012): the least shingle hash in each of BINS ranges."""
-    owners, hashes = _shingles(texts)
-    empty = np.iinfo(np.uint64).max
-    least = np.full(len(texts) * BINS, empty, np.uint64)
-    np.minimum.at(least, owners * BINS + (hashes >> 56).astype(np.intp), hashes)
-    table = least.reshape(-1, BINS)
-    # An empty bin borrows from others, in an order of its own that is the same for every text.
-    signatures = table.copy()
-    rows, bins = np.nonzero(table == empty)
-    for lenders in _lenders():
-        if not len(rows):
-            break
-        signatures[rows, bins] = lent = table[rows, lenders[bins]]
-        rows, bins = rows[lent == empty], bins[lent == empty]
-    return signatures.astype(np.uint16)
+    """MinHash: two texts agree in a column as often as their Jaccard similarity."""
+    least = np.full((len(texts), HASHES), 2**32 - 1, np.uint32)
+    for row, shingles in zip(least, _shingles(texts), strict=True):
+        for start in range(0, len(shingles), 512):
+            np.minimum(row, (shingles[start : start + 512, None] * MULTIPLIERS).min(axis=0), out=row)
+    # A minimum's top bits are mostly zero, so they are stirred before 16 are kept.
+    return (least * MULTIPLIERS >> 16).astype(np.uint16)
 
 
-def _shingles(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The text and the hash of every run of SHINGLE words. A shorter text is one run."""
+def _shingles(texts: list[str]) -> list[np.ndarray]:
+    """For each text, the hash of every run of SHINGLE words. A shorter text is one run."""
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     kinds = _kinds().take(points)
     begins = kinds == SIGN
@@ -119,12 +112,8 @@ def _shingles(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     powers, inverses = _powers(max(len(kept), 2 * BATCH_CHARACTERS).bit_length())
     sums = np.zeros(len(kept) + 1, np.uint64)
     np.cumsum(points[kept] * powers[: len(kept)], out=sums[1:])
-    return owners, pd.util.hash_array((sums[end] - sums[start]) * inverses[start])
-
-
-@cache
-def _lenders() -> np.ndarray:
-    return np.random.default_rng(0).permuted(np.tile(np.arange(BINS)[:, None], BINS), axis=0)
+    hashes = pd.util.hash_array((sums[end] - sums[start]) * inverses[start])
+    return np.split(hashes.astype(np.uint32), np.cumsum(runs)[:-1])
 
 
 @lru_cache(maxsize=2)

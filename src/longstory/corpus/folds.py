@@ -175,7 +175,7 @@ def _check_enough(documents: pd.DataFrame, folds: int) -> None:
         )
     if classes["nunique"].min() < 2:
         raise LongstoryError(
-            f"Class {classes['nunique'].idxmin()[:40]!r} is all one group, or near-duplicates of one text, so "
+            f"Class {classes['nunique'].idxmin()[:40]!r} is all one group or near-duplicates, so "
             "it cannot be both learned and tested. Add documents, use finer groups, or leave the class out."
         )
 

@@ -44,7 +44,7 @@ def records(path: Path, names: Collection[str] = ()) -> Iterator[Record]:
             yield from grid_records(enumerate(_sheet(path), 1), path, names)
         elif kind in DELIMITED + JSON + DOCUMENTS:
             with open_text(path) as file:
-                if not file.encoding.lower().startswith("utf"):
+                if not _is_unicode(file):
                     log.info(f"{path.name} is read as {file.encoding}. If that is wrong, save it as UTF-8.")
                 if kind in JSON:
                     yield from _json(file, path, names)
@@ -55,6 +55,8 @@ def records(path: Path, names: Collection[str] = ()) -> Iterator[Record]:
                 f"Cannot read {path}. Give CSV, TSV, JSON, JSON Lines (each may be gzipped), Parquet, "
                 "Feather, xlsx, or a folder that holds a folder of text files for each class."
             )
+    except RecursionError as error:
+        raise LongstoryError(f"{path} is nested too deeply to be a table. Give one record a row.") from error
     except OSError as error:
         raise LongstoryError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
 
@@ -83,7 +85,7 @@ def _cell(value: Any) -> str:
 
 def _record(fields: dict[str, Any], prefix: str = "") -> Record:
     """Nested fields get dotted names."""
-    record = {}
+    record: Record = {}
     for name, value in fields.items():
         name = prefix + name.strip()
         record |= _record(value, f"{name}.") if isinstance(value, dict) else {name: _cell(value)}
@@ -158,7 +160,8 @@ def _sheet(path: Path) -> list[list[str]]:
         with zipfile.ZipFile(path) as packed:
             check_unpacked(path, sum(member.file_size for member in packed.infolist()))
         with CalamineWorkbook.from_path(path) as book:
-            cells = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            cells = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     except (zipfile.BadZipFile, CalamineError) as error:
         raise LongstoryError(
             f"{path} is cut off, locked or not a workbook. Save it again as xlsx."
@@ -193,7 +196,16 @@ def _folder(folder: Path, names: Collection[str]) -> Iterator[Record]:
     if others := sorted(set(files) - set(documents)):
         log.info(f"{folder.name}: {len(others):,} other files, such as {others[0]}, are left out.")
     has_split = all(len(file.parts) > 2 and plain(file.parts[0]) in PARTS for file in documents)
+    recoded = []
     for file in documents:
         with open_text(folder / file) as text:
+            if not _is_unicode(text):
+                recoded.append(f"{file} ({text.encoding})")
             levels = zip(("split", "label") if has_split else ("label",), file.parts[:-1], strict=False)
             yield {"id": file.as_posix(), "text": text.read(), **dict(levels)}
+    if recoded:
+        log.info(f"{folder.name}: files read in an older encoding: {len(recoded):,}, such as {recoded[0]}.")
+
+
+def _is_unicode(file: TextIO) -> bool:
+    return file.encoding.lower().startswith(("utf", "ascii"))

@@ -50,7 +50,7 @@ def grid_records(
         if len(cells) < needed or _filled(cells[len(columns) :]):
             raise LongstoryError(
                 f"{path}: line {line} has {len(cells)} cells where the table has {needed}. Put quotes "
-                "around a text that holds separators or line breaks; several labels a document are not supported."
+                "around a text that holds separators or line breaks, and give it one label, not several."
             )
         yield dict(zip(columns, cells, strict=False))
 
@@ -64,6 +64,7 @@ def known_names(cells: list[str], names: Collection[str]) -> int:
 
 
 def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
+    """The header's row: the one with familiar names, or else a short one above the first row of data."""
     usual = max(multimode(map(_filled, rows)))
     known = [known_names(cells, names) for cells in rows[:ROWS_ABOVE_HEADER]]
     if max(known) >= 2:
@@ -76,10 +77,12 @@ def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
     for at, cells in enumerate(rows[:ROWS_ABOVE_HEADER]):
         if _filled(cells) < max(min(usual, 2), usual // 2) and _longest(cells) < 4 * LONGEST_NAME:
             continue  # a title
-        if not _is_data(cells, rows[at + 1 :]):
-            candidates.append(at)
-        elif candidates or _longest(cells) > LONGEST_NAME:
+        # Under `text,spam` the word spam comes again, so a familiar name is judged by itself.
+        judged = [cell if known_names([cell], names) else "" for cell in cells] if known[at] else cells
+        if _longest(cells) > LONGEST_NAME or _recurs(judged, [row for row in rows[at + 1 :] if row != cells]):
             break
+        if not any(NUMBER.fullmatch(cell.strip()) for cell in judged):
+            candidates.append(at)
     if named := [at for at in candidates if known[at]]:
         return named[0]
     if median(map(_longest, rows)) > LONGEST_NAME:
@@ -89,12 +92,10 @@ def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
     return first if first in candidates and usual > 1 else None
 
 
-def _is_data(cells: list[str], below: list[list[str]]) -> bool:
-    """A row with a document, a number, or a value that its column holds again."""
-    return _longest(cells) > LONGEST_NAME or any(
-        NUMBER.fullmatch(value) or any(row != cells and row[n:] and row[n].strip() == value for row in below)
-        for n, cell in enumerate(cells)
-        if (value := cell.strip())
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a value comes again in its own column, as labels do and names do not."""
+    return any(
+        a.strip() and a.strip() == b.strip() for row in below for a, b in zip(cells, row, strict=False)
     )
 
 

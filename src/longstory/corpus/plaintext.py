@@ -14,7 +14,7 @@ from longstory.corpus.limits import check_unpacked
 from longstory.errors import LongstoryError
 
 # One code page for each script: a short file cannot tell the Latin ones apart.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949"]
 BLOCK = 2**20
 
@@ -33,10 +33,10 @@ def open_text(path: Path) -> Iterator[TextIO]:
                     check_unpacked(path, file.tell())
             file.seek(0)
             encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
-            if encoding is None:
-                raise LongstoryError(f"{path} is not a text file. Save it as UTF-8.")
-            yield io.TextIOWrapper(file, "utf-8" if sample.isascii() and b"\0" not in sample else encoding)
+            yield io.TextIOWrapper(file, encoding or "utf-8")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise LongstoryError(f"{path} is cut off or is not gzip. Copy or export it again.") from error
     except UnicodeError as error:
-        raise LongstoryError(f"{path} is cut off or mixes encodings. Save it again as UTF-8.") from error
+        raise LongstoryError(
+            f"{path} is cut off, mixes encodings or is not text. Save it as UTF-8."
+        ) from error

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -108,12 +109,16 @@ def _labels(cells: pd.Series, path: Path) -> pd.Series:
         whole = next((label for label, n in counts.items() if n >= 5 and label.startswith(last)), None)
         if whole and path.read_bytes().endswith(last.encode()):
             raise LongstoryError(f"{path} is cut off: it ends in {last!r}, not {whole!r}. Export it again.")
-    spellings: dict[str, str] = {}
-    for label in counts:
-        if (other := spellings.setdefault(plain(label), label)) != label:
-            log.info(f"{path.name}: labels such as {other[:40]!r} and {label[:40]!r} count as two classes.")
-            break
+    _note_lookalikes(counts, path)
     return labels
+
+
+def _note_lookalikes(labels: Iterable[str], path: Path) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if (other := spellings.setdefault(re.sub(r"\.0*$|\s", "", plain(label)), label)) != label:
+            log.info(f"{path.name}: labels such as {other[:40]!r} and {label[:40]!r} count as two classes.")
+            return
 
 
 def _holds_several(label: str, labels: dict[str, int]) -> bool:

@@ -26,7 +26,8 @@ def read_imdb_sample(path: Path | None) -> pd.DataFrame:
         raise LongstoryError(f"{path} is not a copy of imdb-sample. Leave out `path` or `source`.") from error
     table = table[table["source"] == "imdb"].reset_index(drop=True)
     ids = (table.index + 1).astype(str)
-    return pd.DataFrame({"id": ids, "text": _without_breaks(table["text"]), "label": table["label"]})
+    labels = table["label"].replace({"0": "neg", "1": "pos"})
+    return pd.DataFrame({"id": ids, "text": _without_breaks(table["text"]), "label": labels})
 
 
 def read_imdb(path: Path) -> pd.DataFrame:
@@ -93,7 +94,8 @@ def _members(path: Path, pattern: re.Pattern[str], layout: str) -> Iterator[tupl
     """The name and text of each file that matches."""
     found = False
     try:
-        for name, content in (_in_folder if path.is_dir() else _in_archive)(path, pattern):
+        unpacked = path.is_dir() or pattern.search(path.name)
+        for name, content in (_in_folder if unpacked else _in_archive)(path, pattern):
             found = True
             yield name, content.decode("utf-8-sig")
     except (tarfile.TarError, EOFError, OSError, zlib.error, UnicodeDecodeError) as error:
@@ -104,8 +106,8 @@ def _members(path: Path, pattern: re.Pattern[str], layout: str) -> Iterator[tupl
         raise LongstoryError(f"{path} holds no {layout}. Correct `path`, or drop `source` for your own data.")
 
 
-def _in_folder(folder: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], bytes]]:
-    for file in folder.rglob("*"):
+def _in_folder(path: Path, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], bytes]]:
+    for file in (path, *path.rglob("*")):
         if name := pattern.search(file.as_posix()):
             yield name, file.read_bytes()
 
