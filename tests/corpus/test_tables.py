@@ -126,6 +126,11 @@ def test_a_file_with_no_header_keeps_its_first_row(save, rows):
     assert guess_columns(path, None, None) == ("column_1", "column_2")
 
 
+def test_semicolons_inside_quoted_texts_are_not_separators(save):
+    rows = [[label, text] for text, label in ROWS[1:]]
+    assert read_table(save(delimited(rows))).values.tolist() == rows
+
+
 def test_a_header_may_be_named_after_a_label(save):
     assert list(read_table(save(f"text,spam\n{LONG[:9]},spam\nbuy,ham\n"))) == ["text", "spam"]
 
@@ -164,6 +169,8 @@ def test_a_damaged_file_is_refused_by_name(save, name, content, message):
 
 
 def test_limits_are_enforced(save, monkeypatch):
+    with pytest.raises(LongstoryError, match="over the limit of 20,000,000 characters"):
+        read_table(save("text,label\n" + "a" * 20_000_001 + ",x\n"))
     monkeypatch.setattr(limits, "UNPACKED_ANYWAY", 1000)
     with pytest.raises(LongstoryError, match="unpacks to more"):
         read_table(save(gzip.compress(b"\n" * 10**6), "a.csv.gz"))

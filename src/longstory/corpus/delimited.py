@@ -24,15 +24,15 @@ def delimited_rows(file: TextIO, path: Path, names: Collection[str]) -> Iterator
     line = 1
     if declared := re.match(r'"?sep=(.)"?\n', sample):  # Excel's hint
         sample = "\n" + sample[declared.end() :]
-    dialect = _dialect(sample, declared[1] if declared else _separator(sample, names))
-    reader = csv.reader(chain(io.StringIO(sample), file), strict=True, **dialect)
     try:
+        dialect = _dialect(sample, declared[1] if declared else _separator(sample, names))
+        reader = csv.reader(chain(io.StringIO(sample), file), strict=True, **dialect)
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
-            raise limits.too_long(f"{path}: a cell on line {line}") from error
+            raise limits.too_long(f"{path}: a cell on or after line {line}") from error
         if "end of data" in str(error):
             raise LongstoryError(
                 f"{path} is cut off: the quote that opens on line {line} never closes. Export it again."
@@ -43,21 +43,22 @@ def delimited_rows(file: TextIO, path: Path, names: Collection[str]) -> Iterator
 
 
 def _separator(sample: str, names: Collection[str]) -> str:
-    """The separator that shows a header, or else cuts the most rows alike.
+    """The separator that shows a header, or else cuts the most rows alike, or else explains the most quotes.
 
     csv.Sniffer counts characters line by line, and so takes the commas of long texts for separators.
     """
 
-    def merit(separator: str) -> tuple[bool, float]:
+    def merit(separator: str) -> tuple[bool, float, int]:
         reader = csv.reader(io.StringIO(sample), **_dialect(sample, separator))
         rows = list(islice((cells for cells in reader if "".join(cells).strip()), ROWS_TO_JUDGE)) or [[""]]
         widths = [len(cells) for cells in rows]
         width = max(multimode(widths))
         alike = widths.count(width) / len(widths)
         if separator == NO_SEPARATOR:
-            return bool(known_names(rows[0], names)), 0.6
+            return bool(known_names(rows[0], names)), 0.6, 0
         top = [rows[0], *(cells for cells in rows[:ROWS_ABOVE_HEADER] if len(cells) == width and alike > 0.5)]
-        return any(len(cells) > 1 and known_names(cells, names) for cells in top), alike * (width > 1)
+        has_header = any(len(cells) > 1 and known_names(cells, names) for cells in top)
+        return has_header, alike * (width > 1), -sum(cell.count('"') for cells in rows for cell in cells)
 
     return max(SEPARATORS + NO_SEPARATOR, key=merit)
 

@@ -127,8 +127,9 @@ def _rows(document: Any, is_record: bool) -> list[Any]:
         return document
     if is_record or not isinstance(document, dict) or not document:
         return [document]
-    if {"columns", "data"} <= document.keys():
-        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    match document:
+        case {"columns": [*columns], "data": [*rows]} if all(isinstance(row, list) for row in rows):
+            return [dict(zip(map(str, columns), row, strict=False)) for row in rows]
     values = list(document.values())
     if arrays := [value for value in values if isinstance(value, list) and value and type(value[0]) is dict]:
         return max(arrays, key=len)
