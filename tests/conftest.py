@@ -14,3 +14,34 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the development corpora are not beside this clone")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    import tiny
+
+    return str(tiny.encoder(tmp_path_factory.mktemp("models") / "encoder", limit=64))
+
+
+@pytest.fixture(scope="session")
+def tiny_summarizer(tmp_path_factory):
+    import tiny
+
+    return str(tiny.summarizer(tmp_path_factory.mktemp("models") / "summarizer"))
+
+
+@pytest.fixture(scope="session")
+def imdb():
+    """Real reviews of over 300 words, shuffled."""
+    from longstory.corpus.read import read_corpus
+    from longstory.study.dataset import Reading
+
+    corpus = read_corpus(Reading(source="imdb-sample"), None)
+    return corpus[corpus["words"] > 300].sample(frac=1, random_state=0).reset_index(drop=True)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

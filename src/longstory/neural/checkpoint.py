@@ -1,10 +1,12 @@
 """A pretrained model: where it is, how much it reads, and loading it whole."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import cached_file
 
@@ -24,6 +26,15 @@ class Checkpoint:
 
     name: str
     revision: str | None = None
+
+    @classmethod
+    def of(cls, card: Mapping[str, Any]) -> Self:
+        """A pinned checkpoint. Once it is on disk it loads from there, and no network is asked."""
+        name, revision = card["name"], card["revision"]
+        config = (
+            None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
+        )
+        return cls(str(Path(config).parent)) if isinstance(config, str) else cls(name, revision)
 
     def _open(self, loader: Any, **options: Any) -> Any:
         try:

@@ -1,10 +1,15 @@
-"""What all settings have in common."""
+"""What all settings have in common: they are typed, and a fault in one is said in a line."""
 
-from typing import Annotated, Any
+import dataclasses
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
-from longstory.errors import suggest
+from longstory.errors import LongstoryError, suggest
+
+T = TypeVar("T")
 
 
 def _usable_in_paths(name: str) -> str:
@@ -16,8 +21,20 @@ def _usable_in_paths(name: str) -> str:
 Name = Annotated[str, AfterValidator(_usable_in_paths)]
 
 
+def only_keys(known: Collection[str]) -> Callable[[Any], Any]:
+    """A validator that refuses a mapping's unknown key, and offers the nearest known one."""
+
+    def refuse(given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in known:
+                raise LongstoryError(f"unknown key {key!r}. {suggest(str(key), known)}")
+        return given
+
+    return refuse
+
+
 class Settings(BaseModel):
-    """A block of a study file. Unknown keys are refused, with the nearest known one."""
+    """A block of a study file."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -31,8 +48,34 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
-            for key in given:
-                if key not in cls.model_fields:
-                    raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
-        return given
+        return only_keys(cls.model_fields)(given) if cls.model_config["extra"] == "forbid" else given
+
+
+_adapter = cache(TypeAdapter)
+
+
+def checked(kind: type[T], given: Mapping[str, Any]) -> T:
+    """Settings or a dataclass from a mapping, with strings such as `2e-5` converted."""
+    if dataclasses.is_dataclass(kind):
+        only_keys([field.name for field in dataclasses.fields(kind)])(given)
+    try:
+        return _adapter(kind).validate_python(given)  # type: ignore[arg-type]
+    except ValidationError as error:
+        raise LongstoryError(_first_fault(error, given)) from None
+
+
+def _first_fault(error: ValidationError, given: Any) -> str:
+    fault = error.errors()[0]
+    where = ""
+    for step in fault["loc"]:  # pydantic's own labels for the members of a union are passed over
+        if isinstance(given, list | tuple) and isinstance(step, int):
+            given, where = given[step], f"{where}[{step}]"
+        elif isinstance(given, Mapping) and step in given:
+            given, where = given[step], f"{where}.{step}"
+    if fault["type"] == "missing":
+        what = f"`{fault['loc'][-1]}` is missing. Add it."
+    elif fault["type"] == "value_error":
+        what = str(fault["ctx"]["error"])
+    else:
+        what = f"{fault['msg'].replace('Input should', 'should')}, not {fault['input']!r:.60}."
+    return f"{where.removeprefix('.')}: {what}" if where else what

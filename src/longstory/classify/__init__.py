@@ -1,0 +1,1 @@
+"""The classifiers, one file a kind, behind one interface."""

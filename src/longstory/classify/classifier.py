@@ -1,0 +1,100 @@
+"""What every classifier is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from longstory.learners.examples import Examples, Probabilities, Rows, inner_folds
+from longstory.state import restore_learned, save_learned
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a classifier needs beyond its own settings."""
+
+    precision: Literal["fp32", "bf16"] = "fp32"
+    metric: str = "mcc"
+    model: dict[str, Any] = field(default_factory=dict)
+    """The pretrained model's name and pinned revision."""
+    vectors: Path | None = None
+    """A store that holds every text's vectors already."""
+    epoch: int | None = None
+    """Where fine-tuning stops when there is no dev part to choose by."""
+
+
+@dataclass(frozen=True)
+class Read:
+    """Texts as a classifier sees them. Each field has a row for each text."""
+
+    features: Any
+    tokens: NDArray[np.integer]
+    cut: NDArray[np.bool_]
+    """Whether the model's own limit cut the text."""
+    seconds: NDArray[np.floating]
+    """What reading the text took, whether now or when it was cached."""
+
+
+class Classifier(ABC):
+    """Reads texts once, without labels; then learns from any of their rows, and predicts any others.
+
+    What `fit` learns goes into attributes whose names end in an underscore.
+    """
+
+    def __init__(self, settings: Any, context: Context) -> None:
+        self.settings, self.context = settings, context
+        self.device = "cpu"
+        self.chosen: dict[str, Any] = {}
+        """What the last fit chose, for the record."""
+
+    @abstractmethod
+    def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
+        """`texts` are the shortened `sources`."""
+
+    @abstractmethod
+    def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
+        """A long fit keeps its progress in `workdir`."""
+
+    @abstractmethod
+    def predict_proba(self, features: Any) -> Probabilities: ...
+
+    def fit_with_held_out(
+        self, examples: Examples, seed: int, workdir: Path | None = None
+    ) -> tuple[Rows, Probabilities]:
+        """Fit, and give rows with probabilities from a model that did not train on them."""
+        probabilities = np.zeros((len(examples.labels), examples.classes))
+        for train, held in inner_folds(examples.groups, 4):
+            dev = examples.dev[train] & ~examples.dev[train].all()
+            given = (examples.features[train], examples.labels[train], dev, examples.groups[train])
+            inner, classes = Examples.of(*given, examples.balanced)
+            if len(classes) > 1:
+                self.fit(inner, seed)
+                probabilities[np.ix_(held, classes)] = self.predict_proba(examples.features[held])
+        self.fit(examples, seed, workdir)
+        return np.arange(len(probabilities)), probabilities
+
+    def save(self, folder: Path, classes: list[str]) -> None:
+        """Write all that `restore` needs but the pretrained model."""
+        save_learned(self, folder)
+
+    def restore(self, folder: Path) -> None:
+        restore_learned(self, folder)
+
+
+def modules_of(settings: Any) -> list[str]:
+    """Kinds are imported by name, so that only fine-tuning pays for torch, and each has its own code."""
+    kinds = [settings.kind, "combined"] if getattr(settings, "with_tfidf", False) else [settings.kind]
+    return [f"longstory.classify.{kind}" for kind in kinds]
+
+
+def make_classifier(settings: Any, context: Context) -> Classifier:
+    own, *wrappers = [
+        resolve_name(f"{name}:{name.rpartition('.')[2].title()}Classifier") for name in modules_of(settings)
+    ]
+    classifier = own(settings, context)
+    return wrappers[0](classifier) if wrappers else classifier

@@ -1,0 +1,79 @@
+"""A transformer's reading of the shortened text, with a linear model's of the whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from longstory.classify.classifier import Classifier, Read
+from longstory.classify.tfidf import TfidfClassifier
+from longstory.learners.examples import Examples, Probabilities, Rows
+
+EVEN = 0.5  # each part's weight before any evidence
+PRIOR = 2.0  # how hard the weights are pulled there, which matters when few documents are held out
+
+
+@dataclass(frozen=True)
+class Both:
+    parts: list[Any]
+
+    def __getitem__(self, rows: Rows) -> Self:
+        return type(self)([part[rows] for part in self.parts])
+
+
+class CombinedClassifier(Classifier):
+    """Adds the two parts' log-probabilities, with weights fitted on documents that neither trained on."""
+
+    def __init__(self, transformer: Classifier) -> None:
+        super().__init__(transformer.settings, transformer.context)
+        self.parts = [transformer, TfidfClassifier(self.settings, self.context)]
+        self._words: tuple[Sequence[str], Read] | None = None
+
+    def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
+        own = self.parts[0].read(texts, sources)
+        if self._words is None or self._words[0] is not sources:  # every fold has the same sources
+            self._words = sources, self.parts[1].read(sources, sources)
+        words = self._words[1]
+        return replace(
+            own, features=Both([own.features, words.features]), seconds=own.seconds + words.seconds
+        )
+
+    def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
+        (rows, own), (_, words) = (
+            part.fit_with_held_out(replace(examples, features=features), seed, workdir)
+            for part, features in zip(self.parts, examples.features.parts, strict=True)
+        )
+        evidence, labels, weights = _logs([own, words[rows]]), examples.labels[rows], examples.weights[rows]
+
+        def loss(mix: NDArray[np.float64]) -> float:
+            right = log_softmax(evidence @ mix, axis=1)[np.arange(len(rows)), labels]
+            return PRIOR * np.square(mix - EVEN).sum() - weights @ right
+
+        self.mix_ = minimize(loss, [EVEN, EVEN], bounds=[(0, None)] * 2).x
+        self.device = self.parts[0].device
+        self.chosen = self.parts[0].chosen | dict(
+            zip(["transformer", "tfidf"], self.mix_.round(3).tolist(), strict=True)
+        )
+
+    def predict_proba(self, features: Both) -> Probabilities:
+        both = [part.predict_proba(own) for part, own in zip(self.parts, features.parts, strict=True)]
+        return softmax(_logs(both) @ self.mix_, axis=1)
+
+    def save(self, folder: Path, classes: list[str]) -> None:
+        self.parts[0].save(folder, classes)
+        self.parts[1].save(folder / "tfidf", classes)
+        super().save(folder / "mix", classes)
+
+    def restore(self, folder: Path) -> None:
+        self.parts[0].restore(folder)
+        self.parts[1].restore(folder / "tfidf")
+        super().restore(folder / "mix")
+
+
+def _logs(probabilities: list[Probabilities]) -> NDArray[np.float64]:
+    return np.log(np.stack(probabilities, axis=-1).astype(np.float64).clip(min=1e-6))

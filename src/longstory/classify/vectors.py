@@ -1,0 +1,46 @@
+"""Texts to rows of vectors, as the store keeps them."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from longstory.progress import share_out
+
+if TYPE_CHECKING:
+    from longstory.neural.encode import Encoder
+
+
+@dataclass
+class Vectorizer:
+    """Loads torch and the model only once there is a text to encode."""
+
+    model: dict[str, Any]
+    pooling: Literal["first", "mean"]
+    chunked: bool
+    precision: Literal["fp32", "bf16"]
+
+    @cached_property
+    def encoder(self) -> "Encoder":
+        from longstory.neural.checkpoint import Checkpoint
+        from longstory.neural.encode import Encoder
+
+        return Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
+
+    def __call__(self, texts: list[str]) -> dict[str, Any]:
+        from longstory.neural.device import device_name
+
+        encoder, started = self.encoder, time.perf_counter()
+        encoded = encoder.encode_chunks(texts) if self.chunked else encoder.encode(texts)
+        ends = np.cumsum([0, *encoded.chunks]) * encoded.vectors.shape[1]
+        return {
+            "vectors": pa.LargeListArray.from_arrays(ends, encoded.vectors.ravel()),
+            "chunks": encoded.chunks,
+            "tokens": encoded.tokens,
+            "cut": encoded.cut,
+            "seconds": share_out(time.perf_counter() - started, encoded.tokens),
+            "device": [device_name(encoder.device)] * len(texts),
+        }

@@ -1,0 +1,111 @@
+"""`longstory compare`: a sensible study for a file, written out for its owner to edit."""
+
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from joblib import cpu_count
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from longstory.characters import terms
+from longstory.cli.inspect import read_labelled
+from longstory.corpus.filter import filter_corpus
+from longstory.hardware import best_precision, gpus
+from longstory.progress import duration, log
+from longstory.study.dataset import Filtering
+from longstory.study.study import load_study
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+STRATEGIES = ["head", "tail", "head_tail", "extractive", "text_guide", "evidence", "random", "full"]
+LEARNING = 2  # of them, which make new texts in every fold
+MOST_DOCUMENTS = {"cpu": 5000, "gpu": 50_000}
+TOKENS_PER_TERM = 1.4
+# Of the English model, on one core or one GPU. Only for saying how long a study will take.
+TOKENS_PER_SECOND = {"fp32": 4000, "bf16": 10_000, "gpu": 300_000}
+
+
+def propose(
+    data: Path,
+    *,
+    text: str | None,
+    label: str | None,
+    model: str | None,
+    budget: int | None,
+    name: str | None,
+) -> Path:
+    """Says what it chose, and returns the study file."""
+    corpus, reading = read_labelled(data, text, label)
+    log.info(f"Texts are in {reading.text!r} and labels in {reading.label!r}.")
+    kept, _ = filter_corpus(corpus, Filtering())
+    sample = [terms(text)[0] for text in kept["text"].sample(min(len(kept), 300), random_state=0)]
+    tokens = np.array([len(found) for found in sample]) * TOKENS_PER_TERM
+    if model is None:
+        model = ENGLISH if is_english(sample) else MULTILINGUAL
+        log.info(
+            f"The documents are {'in' if model == ENGLISH else 'not all in'} English, so the model is {model}."
+        )
+    # Half a typical document or less, so that strategies have something to choose between.
+    budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
+
+    name = name or re.sub(r"[\W_]+", "-", data.resolve().name.partition(".")[0]).strip("-")[:50].lower()
+    name = name if name not in ("", "cache", "logs") else "study"
+    dataset: dict[str, Any] = {"name": name, "path": str(data), "text": reading.text, "label": reading.label}
+    most, classes = MOST_DOCUMENTS["gpu" if gpus() else "cpu"], kept["label"].value_counts()
+    if len(kept) > most and classes.min() * most / len(kept) >= 5:
+        dataset["sample"] = most
+        log.info(f"To save time, the study takes a sample of {most:,}; export trains on all {len(kept):,}.")
+    weights = {"class_weight": "balanced"} if classes.max() > 3 * classes.min() else {}
+    study = {
+        "name": name,
+        "datasets": [dataset],
+        "folds": int(np.clip(classes.min(), 2, 5)),
+        "budgets": [budget],
+        "strategies": STRATEGIES,
+        "classifiers": [
+            {"name": "transformer", "kind": "embed", "model": model, "head": "linear", **weights},
+            {"name": "tfidf", "kind": "tfidf", "strategies": ["full"], **weights},
+        ],
+    }
+    load_study(study)
+    path = _save(study)
+    seconds = _seconds(dataset.get("sample", len(kept)), tokens, budget, study["folds"], model)
+    log.info(
+        f"Comparing {', '.join(STRATEGIES)} at {budget} tokens in {study['folds']} folds, and a linear model on words."
+    )
+    log.info(
+        f"That should take about {duration(seconds)}, downloads apart. To change it, edit {path} and run: longstory run {path}"
+    )
+    return path
+
+
+def is_english(documents: list[list[str]]) -> bool:
+    """Whether nine documents in ten have English's share of function words. Short ones are shared with many languages."""
+    shares = [
+        np.mean([len(term) > 2 and term in ENGLISH_STOP_WORDS for term in found])
+        for found in documents
+        if found
+    ]
+    return bool(shares) and float(np.quantile(shares, 0.1)) > 0.1
+
+
+def _save(study: dict[str, Any]) -> Path:
+    """Never over a file that says something else: its owner may have edited it."""
+    content = yaml.safe_dump(
+        study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+    ).encode()
+    paths = (Path(f"{study['name']}{f'-{number}' if number > 1 else ''}.yaml") for number in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
+    path.write_bytes(content)
+    return path
+
+
+def _seconds(documents: int, tokens: Any, budget: int, folds: int, model: str) -> float:
+    versions = len(STRATEGIES) - 1 + LEARNING * (folds - 1)
+    encoded = documents * (versions * np.minimum(tokens, budget).mean() + np.minimum(tokens, 512).mean())
+    rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
+    heavier = {ENGLISH: 1, MULTILINGUAL: 2}.get(model, 6)  # an unknown model is taken for a base-sized one
+    return 30 + encoded * heavier / rate + documents * tokens.mean() / 20_000 / cpu_count()

@@ -1,0 +1,103 @@
+"""`longstory shorten` and `longstory predict`: JSON Lines on standard output, in input order."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from longstory.cli.inspect import read_labelled
+from longstory.corpus.duplicates import near_copies, unite
+from longstory.corpus.tables import stream_texts
+from longstory.errors import LongstoryError
+from longstory.export.model import AT_ONCE, load
+from longstory.progress import Progress
+from longstory.shorten.document import documents_of
+from longstory.shorten.registry import build
+from longstory.shorten.strategy import Strategy
+from longstory.shorten.summary import Summary
+
+
+def write_predictions(folder: Path, data: Path, text: str | None) -> None:
+    """A row without a text gets no label, rather than a guess."""
+    model, progress = load(folder), Progress("Documents", None)
+    for table in stream_texts(data, text, AT_ONCE):
+        filled = table["text"].str.strip() != ""
+        rows = iter(model.predict_proba(table["text"][filled]))
+
+        def answer(probabilities: Any) -> dict[str, Any]:
+            by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
+            return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
+
+        nothing = {"predicted": None, "probabilities": None}
+        _write(
+            {"id": id} | (answer(next(rows)) if has_text else nothing)
+            for id, has_text in zip(table["id"], filled, strict=True)
+        )
+        progress.advance(len(table))
+
+
+def write_shortened(
+    data: Path,
+    kind: str,
+    budget: int | None,
+    unit: str | None,
+    model: str | None,
+    text: str | None,
+    label: str | None,
+    fit_on: Path | None,
+) -> None:
+    strategy = build(
+        kind, {"budget": budget, "unit": unit or ("tokens" if model else "words"), "tokenizer": model}
+    )
+    if strategy.unit == "tokens" and not model:
+        raise LongstoryError("To count tokens, name their model with --model.")
+    if isinstance(strategy, Summary):
+        strategy.within_budget = True
+    if model and "model" in strategy.get_params():
+        strategy.set_params(model=model)
+
+    if strategy.learns and fit_on:
+        train = _labelled(read_labelled(fit_on, text, label)[0])
+        strategy.fit(documents_of(train), train["label"])
+    elif strategy.learns or not strategy.portable:
+        corpus = read_labelled(data, text, label)[0]
+        texts = (
+            _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
+        )
+        _write({"id": id, "text": text} for id, text in zip(corpus["id"], texts, strict=True))
+        return
+    progress = Progress("Documents", None)
+    for table in stream_texts(data, text, AT_ONCE):
+        texts = strategy.transform(documents_of(table))
+        _write({"id": id, "text": text} for id, text in zip(table["id"], texts, strict=True))
+        progress.advance(len(table))
+
+
+def _labelled(corpus: pd.DataFrame) -> pd.DataFrame:
+    labelled = corpus[(corpus["label"] != "") & (corpus["text"].str.strip() != "")]
+    if labelled["label"].nunique() < 2:
+        raise LongstoryError(
+            "This strategy learns from labels, and needs documents of two classes or more. See --fit-on."
+        )
+    return labelled
+
+
+def _out_of_fold(strategy: Strategy, corpus: pd.DataFrame) -> pd.Series:
+    """Rows without a label are shortened by what all the others teach."""
+    train = _labelled(corpus)
+    groups = near_copies(train["text"])
+    groups = unite(groups, train["group"]) if "group" in train else groups
+    shortened = strategy.shorten_out_of_fold(documents_of(train), train["label"], groups)
+    texts = pd.Series([each.text for each in shortened], train.index)
+    if len(rest := corpus.drop(train.index)):
+        strategy.fit(documents_of(train), train["label"])
+        texts = pd.concat([texts, pd.Series(strategy.transform(documents_of(rest)), rest.index)])
+    return texts.sort_index()
+
+
+def _write(records: Iterable[dict[str, Any]]) -> None:
+    sys.stdout.writelines(json.dumps(record) + "\n" for record in records)
+    sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""Cheap models that strategies and classifiers both use. What they learn is plain arrays."""

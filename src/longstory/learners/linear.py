@@ -1,0 +1,59 @@
+"""Logistic regression, with its penalty chosen on dev."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from longstory.learners.examples import Examples, Probabilities
+
+# scikit-learn's C, for rows of about unit length.
+INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
+WITHOUT_DEV = 10.0
+
+
+@dataclass(frozen=True)
+class Linear:
+    """One column of weights a class."""
+
+    weights: NDArray[np.floating]
+    bias: NDArray[np.floating]
+
+    @classmethod
+    def fit(cls, X: Any, examples: Examples) -> Self:
+        """Loosen the penalty while the dev loss falls; then fit on training and dev together."""
+        labels, dev, weights = examples.labels, examples.dev, examples.weights
+        if examples.classes == 1:
+            return cls(np.zeros((X.shape[1], 1)), np.zeros(1))
+        model = LogisticRegression(warm_start=True, max_iter=200)
+        train, held = X[~dev], X[dev]
+        best, lowest = WITHOUT_DEV, np.inf
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            for c in INVERSE_PENALTIES if dev.any() else ():
+                model.set_params(C=c).fit(train, labels[~dev], weights[~dev])
+                right = model.predict_proba(held)[np.arange(dev.sum()), labels[dev]]
+                if (loss := -weights[dev] @ np.log(right.clip(min=1e-12))) >= lowest:
+                    break
+                best, lowest = c, loss
+            model.set_params(C=best).fit(X, labels, weights)
+        coefficients, bias = model.coef_, model.intercept_
+        if len(coefficients) == 1:  # two classes: scikit-learn keeps the second's row alone
+            coefficients, bias = np.vstack([-coefficients, coefficients]) / 2, np.hstack([-bias, bias]) / 2
+        return cls(np.ascontiguousarray(coefficients.T), bias)
+
+    @classmethod
+    def fit_standardised(cls, vectors: NDArray[np.float32], examples: Examples) -> Self:
+        """The scaling ends up in the weights, so the model takes vectors as they are."""
+        mean = vectors.mean(axis=0)
+        scale = (vectors.std(axis=0) + 1e-6) * np.float32(np.sqrt(vectors.shape[1]))
+        fitted = cls.fit((vectors - mean) / scale, examples)
+        weights = fitted.weights.astype(np.float64) / scale[:, None]
+        return cls(weights, fitted.bias - mean @ weights)
+
+    def predict_proba(self, X: Any) -> Probabilities:
+        return softmax(X @ self.weights + self.bias, axis=1)

@@ -1,0 +1,113 @@
+"""Figures of what a choice costs, and of where strategies look and where they should."""
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+from longstory.report.recommendation import choices
+from longstory.report.results import METRIC_NAMES, Results
+from longstory.report.style import BLUE, GREY, SERIES, Named, panels
+
+
+def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
+    """The choices that score above everything cheaper, from the cheapest up."""
+    ordered = table.sort_values(["seconds_per_1000", "value"], ascending=[True, False])
+    return ordered[ordered["value"] > ordered["value"].cummax().shift(fill_value=-np.inf)]
+
+
+def cost(results: Results, dataset: str) -> Named:
+    if len(table := choices(results, dataset)) < 2:
+        return
+    lines = list(table.sort_values("budget").groupby(["strategy", "classifier"], sort=False))
+    figure, (axes,) = panels([3.0 + 0.09 * len(lines)])
+    front = pareto_front(table)
+    edge = [*front["seconds_per_1000"], table["seconds_per_1000"].max() * 1.2]
+    axes.step(
+        edge,
+        [*front["value"], front["value"].iloc[-1]],
+        where="post",
+        color=GREY,
+        linestyle=":",
+        label="Pareto front",
+    )
+    # Seven colours against eight shapes, so no two lines of the first fifty look alike.
+    for ((strategy, classifier), rows), (colour, _), marker in zip(lines, cycle(SERIES), cycle("osD^vPX*")):
+        label = f"{strategy}, {classifier}" if table["classifier"].nunique() > 1 else strategy
+        axes.plot(
+            rows["seconds_per_1000"], rows["value"], marker=marker, color=colour, linewidth=0.9, label=label
+        )
+    if table["budget"].nunique() > 1:
+        for row in front.dropna(subset="budget").itertuples():
+            axes.annotate(
+                row.budget,
+                (row.seconds_per_1000, row.value),
+                (-3, 5),
+                textcoords="offset points",
+                ha="right",
+                fontsize=8,
+            )
+    axes.set(
+        title=f"Score against cost on {dataset}",
+        xscale="log",
+        xlabel="Seconds to shorten and classify 1,000 new documents",
+        ylabel=METRIC_NAMES[results.metric],
+    )
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: f"{x:g}"), minor_formatter=NullFormatter())
+    axes.grid()
+    figure.legend(loc="outside lower center", ncols=3, fontsize=8)
+    yield "cost", figure
+
+
+def signal(results: Results, dataset: str) -> Named:
+    rows = results.data("signal").query("dataset == @dataset")
+    figure, (axes,) = panels([1.7])
+    axes.plot(rows["position"], rows["roc_auc"], "o-", color=BLUE)
+    axes.axhline(0.5, color=GREY, linestyle=":", label="guessing")
+    axes.set(
+        title=f"Where the signal lies in {dataset}",
+        xlabel="The tenth of the document that a linear model on words reads",
+        ylabel="ROC AUC",
+        xlim=(0, 1),
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.04))
+    yield "signal", figure
+
+
+def looks(results: Results, dataset: str) -> pd.DataFrame:
+    """Where each strategy with a choice to make looks, as the first of its classifiers counts."""
+    rows = results.data("coverage").query("dataset == @dataset").drop_duplicates(["strategy", "budget"])
+    rows = rows[[min(positions) < 1 for positions in rows["positions"]]]
+    names = [
+        name if pd.isna(budget) else f"{name} at {budget}"
+        for name, budget in zip(rows["strategy"], rows["budget"], strict=True)
+    ]
+    return rows.assign(name=names)
+
+
+def positions(results: Results, dataset: str) -> Named:
+    if len(rows := looks(results, dataset)):
+        figure, (axes,) = panels([0.24 * len(rows) + 0.3])
+        image = axes.imshow(
+            np.vstack(rows["positions"]),
+            "Blues",
+            vmin=0,
+            vmax=1,
+            aspect="auto",
+            extent=(0, 1, len(rows) - 0.5, -0.5),
+            interpolation="nearest",
+        )
+        axes.hlines(np.arange(len(rows) + 1) - 0.5, 0, 1, "white", linewidth=2)
+        axes.set(
+            title=f"Where each strategy looks in {dataset}",
+            xlabel="Position in the document",
+            yticks=range(len(rows)),
+            yticklabels=rows["name"].tolist(),
+        )
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        figure.colorbar(image, label="Share kept", format=PercentFormatter(1), aspect=2 * len(rows) + 4)
+        yield "positions", figure

@@ -1,0 +1,99 @@
+"""report.html: one file with no script, which loads nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from longstory.files import read_json
+from longstory.report.cost_figures import looks
+from longstory.report.recommendation import recommend
+from longstory.report.results import METRIC_NAMES, Results
+from longstory.report.table import Table, cell
+
+MOST_CLASSES = 10
+MOST_VERSIONS = 16  # of a sample document
+
+
+def page(results: Results, tables: list[Table]) -> str:
+    """The figures must have been drawn."""
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["cell"] = lambda value, column="": cell(column, value)
+    by_name = {table.name: table for table in tables}
+    return templates.get_template("report.html").render(
+        study=results.study,
+        settings=results.settings,
+        metric=METRIC_NAMES[results.metric],
+        datasets=[_dataset(results, name, by_name) for name in results.datasets],
+    )
+
+
+def _dataset(results: Results, name: str, tables: dict[str, Table]) -> dict[str, Any]:
+    def figure(kind: str) -> str | None:
+        path = results.folder / "figures" / f"{kind}-{name}.svg"
+        return f"data:image/svg+xml;base64,{b64encode(path.read_bytes()).decode()}" if path.exists() else None
+
+    def table(key: str, columns: int | None = None) -> tuple[str, pd.DataFrame] | None:
+        if key not in tables or not len(
+            rows := tables[key].rows.query("dataset == @name", local_dict={"name": name})
+        ):
+            return None
+        return Table(key, tables[key].caption, rows.iloc[:, :columns]).readable()
+
+    own = results.ranking[results.ranking["dataset"] == name]
+    left, right = own[["low", "value"]].min(axis=None), own[["high", "value"]].max(axis=None)
+    documents, dropped, folds = (
+        results.data(each).query("dataset == @name", local_dict={"name": name})
+        for each in ("documents", "dropped", "folds")
+    )
+    return {
+        "name": name,
+        "advice": recommend(results, name),
+        "families": [(title, rows.to_dict("records")) for title, rows in results.families(name)],
+        "place": lambda value: round(100 * (value - left) / ((right - left) or 1), 1),
+        "figure": figure,
+        "table": table,
+        "by_class": table(f"by_class-{name}", 4 + MOST_CLASSES),
+        "more_classes": documents["label"].nunique() > MOST_CLASSES,
+        "sweeps": [sweep for sweep, _, _ in results.sweeps()],
+        "looks": looks(results, name).to_dict("records"),
+        "examples": list(_examples(results, name)),
+        "documents": len(documents),
+        "classes": documents["label"].value_counts().to_dict(),
+        "words": documents["words"].describe().round().fillna(0).astype(int).to_dict(),
+        "dropped": dropped["reason"].value_counts().to_dict(),
+        "folds": folds["fold"].nunique(),
+        "tested": folds.loc[folds["part"] == "test", "documents"].sum(),
+    }
+
+
+def _examples(results: Results, dataset: str) -> Iterator[dict[str, Any]]:
+    for example in read_json(results.path("data/examples.json")):
+        if example["dataset"] == dataset:
+            versions: dict[str, Any] = {}
+            for kept in example["kept"]:
+                if kept.get("spans") != [[0, len(example["text"])]]:
+                    name = kept["strategy"] + (f" at {kept['budget']}" if kept["budget"] else "")
+                    versions.setdefault(
+                        name,
+                        _pieces(example["text"], kept["spans"])
+                        if "spans" in kept
+                        else [(kept["text"], True)],
+                    )
+            yield example | {"versions": list(versions.items())[:MOST_VERSIONS]}
+
+
+def _pieces(text: str, spans: list[list[int]]) -> list[tuple[str, bool]]:
+    """The text in order, as stretches that were left out and kept by turns."""
+    edges = [0, *(edge for span in sorted(spans) for edge in span), len(text)]
+    return [(text[start:end], bool(turn % 2)) for turn, (start, end) in enumerate(pairwise(edges))]

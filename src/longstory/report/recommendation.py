@@ -1,0 +1,121 @@
+"""What a study's figures come to, in plain sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from longstory.report.results import KEY, METRIC_NAMES, Results
+
+CHEAPER = 0.7  # timings are noisy, so only a cost below this share of another counts as lower
+MOSTLY_CUT = 0.1
+
+
+def choices(results: Results, dataset: str) -> pd.DataFrame:
+    """A dataset's runs that would work on new documents, best first, with costs and tests against the best."""
+    scores = results.csv("scores").query("metric == @results.metric and dataset == @dataset")
+    tests = results.data("against_best")[[*KEY, "difference", "verdict", "holds", "documents_needed"]]
+    table = scores.merge(tests, on=KEY).merge(results.csv("costs"), on=KEY)
+    table["kind"] = table["classifier"].map(
+        {each["name"]: each["kind"] for each in results.settings["classifiers"]}
+    )
+    table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
+    return table.sort_values(["value", "holds"], ascending=False, kind="stable", ignore_index=True)
+
+
+def _name(row: Any, with_classifier: bool) -> str:
+    budget = "" if pd.isna(row.budget) else f" at {row.budget} {row.unit}"
+    return f"{row.strategy}{budget}" + (f" with {row.classifier}" if with_classifier else "")
+
+
+def recommend(results: Results, dataset: str) -> list[str]:
+    """The first sentence is the advice. The rest say how far the data backs it."""
+    table = choices(results, dataset)
+    best, margin = table.iloc[0], results.settings["margin"]
+    cheaper = table[table["seconds_per_1000"] < CHEAPER * best["seconds_per_1000"]]
+    ties = table[1:][table["verdict"][1:] != "worse"]
+    if len(holding := cheaper[cheaper["holds"]]):
+        pick = holding[holding["seconds_per_1000"] * CHEAPER <= holding["seconds_per_1000"].min()].iloc[0]
+        advice = (
+            f"Use {pick['name']}: it is the cheapest choice shown to be within {margin:g} of the best, "
+            f"at {_share(pick, best)} of its cost."
+        )
+    elif len(table) == 1:
+        advice = f"{best['name']} is the only choice here, so nothing was compared."
+    elif len(ties):
+        advice = f"Use {best['name']}, though the data cannot show that it beats {_listed(ties['name'])}."
+    else:
+        advice = f"Use {best['name']}: it is shown to beat every other choice."
+    sentences = [advice, _top_score(results, dataset, best)]
+    if holding.empty and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
+        rival = undecided.iloc[0]
+        needed = rival["documents_needed"]
+        sentences.append(
+            f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
+            f"{margin:g}"
+            + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
+        )
+    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *_cautions(table)]
+
+
+def _top_score(results: Results, dataset: str, best: pd.Series) -> str:
+    corrected = results.data("winners").set_index("dataset").at[dataset, "corrected"]
+    score = f"{METRIC_NAMES[results.metric]} {best['value']:.3f} ({best['low']:.3f} to {best['high']:.3f})"
+    luck = f"; since the winner was picked on these documents, expect about {corrected:.3f} on new ones"
+    return f"The top score is {score}, by {best['name']}{luck if best['value'] - corrected >= 0.001 else ''}."
+
+
+def _against_words(table: pd.DataFrame) -> Iterator[str]:
+    transformers = table[table["kind"] != "tfidf"]
+    if table["kind"].iloc[0] == "tfidf" and len(transformers):
+        rival = transformers.iloc[0]
+        beats = "beats" if rival["verdict"] == "worse" else "scores above"
+        doubt = "" if rival["verdict"] == "worse" else ", though that gap could be chance"
+        yield (
+            f"A linear model on words {beats} every transformer here: the best of those, {rival['name']}, "
+            f"is {-rival['difference']:.3f} behind{doubt}."
+        )
+
+
+def _against_baseline(results: Results, dataset: str) -> Iterator[str]:
+    """Whatever wins overall, which way of shortening does each classifier do best with?"""
+    outcomes = {
+        "better": "is shown to beat",
+        "equivalent": "is equivalent to",
+        "inconclusive": "is not shown to beat",
+    }
+    for title, rows in results.families(dataset):
+        if len(rows := rows[rows["budgeted"]]) > 1:
+            top = rows.iloc[0]
+            if top["verdict"] == "baseline":
+                yield f"For {title}, no way of shortening scores above {results.baseline}."
+            elif top["verdict"] in outcomes:
+                yield (
+                    f"For {title}, the best way of shortening is {top['strategy']}, which "
+                    f"{outcomes[top['verdict']]} {results.baseline} ({top['difference']:+.3f})."
+                )
+
+
+def _cautions(table: pd.DataFrame) -> Iterator[str]:
+    if table["low"].iloc[0] <= 0 and table["metric"].iloc[0] == "mcc":
+        yield "No choice is shown to beat guessing: check the labels, or bring more documents."
+    budgeted = table[table["budget"].notna()]
+    if len(cut := budgeted[budgeted["share_cut_by_model"] > MOSTLY_CUT]):
+        yield (
+            f"The model's own limit cut {cut['share_cut_by_model'].max():.0%} of the shortened texts further, "
+            "so the budgets were not equal: set `unit: tokens`."
+        )
+    elif len(budgeted) and budgeted["share_cut"].max() < MOSTLY_CUT:
+        unspaced = (
+            " For a script without spaces, set `unit: tokens`." if (budgeted["unit"] == "words").all() else ""
+        )
+        yield f"Only {budgeted['share_cut'].max():.0%} of the documents were shortened at all: lower `budgets`.{unspaced}"
+
+
+def _share(cheaper: pd.Series, dearer: pd.Series) -> str:
+    return f"{max(cheaper['seconds_per_1000'] / dearer['seconds_per_1000'], 0.01):.0%}"
+
+
+def _listed(names: pd.Series) -> str:
+    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else list(names)
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} or {shown[-1]}"

@@ -1,0 +1,127 @@
+"""A study's results folder."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from longstory.errors import LongstoryError
+from longstory.files import read_json, replacing
+
+FORMAT = 1
+KEY = ["dataset", "classifier", "strategy", "budget"]
+METRIC_NAMES = {
+    "mcc": "MCC",
+    "macro_f1": "macro-F1",
+    "micro_f1": "micro-F1",
+    "accuracy": "accuracy",
+    "roc_auc": "ROC AUC",
+}
+FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?$)\s*[-+=@]")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def as_text(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+    safe = table.rename(columns=as_text).apply(
+        lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text)
+    )
+    with replacing(path) as draft:
+        safe.to_csv(draft, index=False, float_format="%.10g")
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.study = read_json(self.path("study.json"))
+        if self.study["format"] > FORMAT:
+            raise LongstoryError(f"{folder} was written by a later Longstory. Upgrade to open it.")
+        self.settings = self.study["settings"]
+        self.metric, self.baseline = self.settings["metric"], self.settings["baseline"]
+
+    def path(self, name: str) -> Path:
+        if not (path := self.folder / name).exists():
+            raise LongstoryError(
+                f"There is no {path}. Run the study first, or copy its whole results folder."
+            )
+        return path
+
+    def data(self, name: str) -> pd.DataFrame:
+        return pd.read_parquet(self.path(f"data/{name}.parquet"))
+
+    def csv(self, name: str) -> pd.DataFrame:
+        types = dict.fromkeys(["dataset", "classifier", "strategy", "baseline", "stars"], str) | {
+            "budget": "Int64"
+        }
+        return pd.read_csv(self.path(f"{name}.csv"), dtype=types, keep_default_na=False, na_values=[""])
+
+    @cached_property
+    def runs(self) -> list[dict[str, Any]]:
+        return read_json(self.path("data/runs.json"))
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """For each dataset, classifier and budget, its strategies from best to worst, with their tests.
+
+        A strategy that ignores the budget stands under every budget, with `budgeted` false.
+        """
+        scores, tests = self.csv("scores"), self.csv("comparisons")
+        scores = scores[scores["metric"] == self.metric].drop(columns="metric")
+        scores = scores.assign(budgeted=scores["budget"].notna())
+        budgets = scores.loc[scores["budgeted"], ["dataset", "classifier", "budget"]].drop_duplicates()
+        free = scores[~scores["budgeted"]].drop(columns="budget").merge(budgets, how="left")
+        tests = tests.drop(columns=["baseline", "metric"]).rename(
+            columns={"low": "difference_low", "high": "difference_high"}
+        )
+        table = pd.concat([scores[scores["budgeted"]], free]).merge(tests, on=KEY, how="left")
+        table["verdict"] = (
+            table["verdict"]
+            .astype(object)
+            .fillna("reference")
+            .mask(table["strategy"] == self.baseline, "baseline")
+        )
+        order = {
+            name: {each["name"]: n for n, each in enumerate(self.settings[f"{name}s"])} for name in KEY[:2]
+        }
+        table = table.sort_values(
+            ["dataset", "classifier", "budget", "value"],
+            ascending=[True, True, True, False],
+            key=lambda column: column.map(order[column.name]) if column.name in order else column,
+            ignore_index=True,
+        )
+        ranks = table.groupby(["dataset", "classifier", "budget"], dropna=False)["value"].rank(
+            "min", ascending=False
+        )
+        return table.assign(rank=ranks.astype("Int64"))
+
+    def families(self, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
+        """A dataset's rankings, one for each classifier and budget, with a title."""
+        units = self.csv("costs").groupby("classifier")["unit"].first()
+        own = self.ranking[self.ranking["dataset"] == dataset]
+        for (classifier, budget), rows in own.groupby(["classifier", "budget"], dropna=False, sort=False):
+            yield classifier if pd.isna(budget) else f"{classifier} at {budget} {units[classifier]}", rows
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self.ranking["dataset"].unique())
+
+    def sweeps(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
+        """Each sweep's name and parameter, and its rows of the ranking, with their `setting`, in its order."""
+        swept = [
+            {"strategy": name, **each["sweep"]}
+            for name, each in self.study["strategies"].items()
+            if each["sweep"]
+        ]
+        for name in dict.fromkeys(each["name"] for each in swept):
+            own = [each for each in swept if each["name"] == name]
+            settings = pd.DataFrame(
+                {"strategy": each["strategy"], "setting": str(each["value"])} for each in own
+            )
+            if len(rows := settings.merge(self.ranking, on="strategy")):
+                yield name, own[0]["parameter"], rows

@@ -1,0 +1,1 @@
+"""The strategies, one file each, and the documents, rulers and spans that they share."""

@@ -1,0 +1,82 @@
+"""Summaries written by a sequence-to-sequence model."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from typing_extensions import TypedDict
+
+from longstory.hardware import best_precision
+from longstory.shorten.ruler import Measured
+from longstory.shorten.summary import WrittenSummary
+from longstory.study.base import only_keys
+
+if TYPE_CHECKING:
+    from longstory.neural.generate import Summarizer
+
+
+class Generation(TypedDict, total=False):
+    """transformers' generation settings, by their own names."""
+
+    do_sample: bool
+    num_beams: PositiveInt
+    top_k: NonNegativeInt
+    top_p: Annotated[float, Field(gt=0, le=1)]
+    temperature: PositiveFloat
+    min_length: NonNegativeInt
+    max_length: PositiveInt
+    min_new_tokens: NonNegativeInt
+    max_new_tokens: PositiveInt
+    length_penalty: float
+    early_stopping: bool | Literal["never"]
+    repetition_penalty: PositiveFloat
+    no_repeat_ngram_size: NonNegativeInt
+    use_cache: bool
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Abstractive(WrittenSummary):
+    """Puts a generated summary in the document's place."""
+
+    model: str = "google-t5/t5-small"
+    """The summarizer: BERT2BERT, T5, BART or any other sequence-to-sequence model."""
+    revision: str | None = None
+    """Its branch, tag or commit on the hub."""
+    generation: Annotated[Generation | None, BeforeValidator(only_keys(Generation.__annotations__))] = None
+    """Beam and sampling settings, by transformers' names. The rest are the model's own."""
+    prefix: str | None = None
+    """What stands before each document. By default the model's own, such as T5's `summarize: `."""
+    overflow: Literal["head", "head_tail", "chunks"] = "head"
+    """What the summarizer reads of a document longer than its input."""
+    input_tokens: PositiveInt | None = None
+    """The summarizer's input length, if less than its limit."""
+    seed: NonNegativeInt = 0
+    """With the document itself, this decides a sampled summary."""
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    """In a study, `auto` is the study's precision."""
+
+    def summarizing(self) -> dict[str, Any]:
+        """The parameters that a summary depends on."""
+        names = ("model", "revision", "generation", "prefix", "overflow", "input_tokens", "seed")
+        precision = best_precision() if self.precision == "auto" else self.precision
+        return {name: getattr(self, name) for name in names} | {"precision": precision}
+
+    def summarizer(self) -> "Summarizer":
+        return _load(json.dumps(self.summarizing()))
+
+    def write(self, documents: list[Measured]) -> list[str]:
+        texts = [document.text for document in documents if document.generated is None]
+        fresh = iter(self.summarizer().summarize(texts).texts if texts else [])
+        return [next(fresh) if document.generated is None else document.generated for document in documents]
+
+
+@lru_cache(maxsize=1)  # so that transforming batch after batch, or a clone, loads the model once
+def _load(parameters: str) -> "Summarizer":
+    from longstory.neural.checkpoint import Checkpoint
+    from longstory.neural.generate import Summarizer
+
+    options = json.loads(parameters)
+    checkpoint = Checkpoint(options.pop("model"), options.pop("revision"))
+    return Summarizer(checkpoint, options.pop("generation") or {}, **options)

@@ -1,0 +1,112 @@
+"""Measuring texts in words or in a model's tokens, and finding where they may be cut."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from longstory.characters import UNSPACED, Spans, code_points, matching, word_spans
+from longstory.errors import LongstoryError
+from longstory.shorten.document import Document, as_spans
+
+Unit = Literal["words", "tokens"]
+
+LONGEST_WORD = 48  # in tokens; a longer run of characters is data, and may be cut between tokens
+CHARACTERS_AT_ONCE = 2_000_000  # bounds the tokenizer's memory
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Measured(Document):
+    """A document as a row of words, each with its cost against a budget."""
+
+    ruler: "Ruler"
+    length: int
+    token_ends: NDArray[np.int32] | None = field(default=None, repr=False)
+
+    @cached_property
+    def words(self) -> Spans:
+        """The pieces that a strategy may keep or leave."""
+        words = word_spans(self.text) if self.word_spans is None else self.word_spans
+        return words if self.token_ends is None else _split_unspaced(self.text, words, self.token_ends)
+
+    @property
+    def before(self) -> NDArray[np.intp]:
+        """The cost of all that comes before each word, and last of the whole."""
+        if self.token_ends is None:
+            return np.arange(len(self.words) + 1)
+        return np.concatenate([[0], np.searchsorted(self.token_ends, self.words[:, 1], "right")])
+
+
+class Ruler:
+    """Counts words, or the tokens of `tokenizer`: a hub name, a model's folder or a tokenizer.json."""
+
+    def __init__(self, unit: Unit, tokenizer: str | None) -> None:
+        if unit == "tokens" and tokenizer is None:
+            raise LongstoryError("To count tokens, name the model whose tokenizer to use; or count words.")
+        self.tokenizer = load_tokenizer(tokenizer) if unit == "tokens" and tokenizer else None
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        """The lengths of plain texts, special tokens apart."""
+        if self.tokenizer is None:
+            return [len(text.split()) for text in texts]
+        return [len(tokens) for tokens in self._tokenize(texts, self.tokenizer.encode_batch_fast)]
+
+    def measure(self, documents: Sequence[Document]) -> list[Measured]:
+        """The documents with their lengths. Those measured before are passed through."""
+        known = [
+            d if isinstance(d, Measured) and d.ruler.tokenizer is self.tokenizer else None for d in documents
+        ]
+        fresh = self._measure([d for d, measured in zip(documents, known, strict=True) if measured is None])
+        return [measured or next(fresh) for measured in known]
+
+    def _measure(self, documents: list[Document]) -> Iterator[Measured]:
+        if self.tokenizer:
+            encodings = self._tokenize([d.text for d in documents], self.tokenizer.encode_batch)
+        for document in documents:
+            given = {name: getattr(document, name) for name in Document.__annotations__}
+            if self.tokenizer:
+                ends = np.array([end for _, end in next(encodings).offsets], np.int32)
+                yield Measured(**given, ruler=self, length=len(ends), token_ends=np.maximum.accumulate(ends))
+            else:
+                words = document.text.split() if document.word_spans is None else document.word_spans
+                yield Measured(**given, ruler=self, length=len(words))
+
+    @staticmethod
+    def _tokenize(texts: Sequence[str], encode: Callable[..., list[Encoding]]) -> Iterator[Encoding]:
+        batches = np.cumsum([len(text) for text in texts]) // CHARACTERS_AT_ONCE
+        edges = [0, *(np.flatnonzero(np.diff(batches)) + 1), len(texts)]
+        for start, stop in pairwise(edges):
+            yield from encode(list(texts[start:stop]), add_special_tokens=False)
+
+
+@cache
+def load_tokenizer(model: str) -> Tokenizer:
+    if model.endswith(".json"):
+        tokenizer = Tokenizer.from_file(model)
+    else:
+        from longstory.neural.checkpoint import Checkpoint
+
+        tokenizer = Checkpoint(model).tokenizer().backend_tokenizer
+    # A saved tokenizer may cut or pad everything to a length of its own.
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _split_unspaced(text: str, words: Spans, token_ends: NDArray[np.int32]) -> Spans:
+    """Let cuts fall between tokens in scripts without spaces, and in runs too long to be words."""
+    if not len(words):
+        return words
+    owner = np.searchsorted(words[:, 1], token_ends).clip(max=len(words) - 1)
+    inside = (words[owner, 0] < token_ends) & (token_ends < words[owner, 1])
+    allowed = np.bincount(owner)[owner] > LONGEST_WORD
+    if not text.isascii():
+        unspaced = matching(UNSPACED).take(code_points(text + " "))
+        allowed |= unspaced[token_ends - 1] | unspaced[token_ends]
+    cuts = np.unique(token_ends[inside & allowed])
+    return as_spans(np.sort(np.concatenate([words.ravel(), cuts, cuts]))) if len(cuts) else words

@@ -1,0 +1,44 @@
+"""A document as sentences, and keeping the best of them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from sentencex import get_sentence_boundaries
+
+from longstory.characters import Spans, terms
+from longstory.shorten.ruler import Measured
+from longstory.shorten.selection import Selection
+
+LONGEST = 40  # words
+
+
+class Sentences:
+    """A sentence of over `longest` words is cut into even pieces, so text without punctuation has them too."""
+
+    def __init__(self, document: Measured, longest: int = LONGEST) -> None:
+        self.document = document
+        starts = [found["start_index"] for found in get_sentence_boundaries("en", document.text)]
+        edges = np.unique([0, *np.searchsorted(document.words[:, 0], starts), len(document.words)])
+        sizes = np.diff(edges)
+        pieces = -(-sizes // longest)
+        piece = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+        firsts = np.repeat(edges[:-1], pieces) + piece * np.repeat(sizes, pieces) // np.repeat(pieces, pieces)
+        self.edges = np.append(firsts, edges[-1])
+        """The number of each sentence's first word, and last the count of words."""
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    def terms(self) -> tuple[list[str], NDArray[np.intp]]:
+        """The document's terms, and the sentence of each."""
+        found, starts = terms(self.document.text)
+        return found, np.searchsorted(self.document.words[self.edges[1:-1], 0], starts, "right")
+
+    def keep(self, best_first: Iterable[int], budget: int) -> Spans:
+        """In the document's order. The last one taken is cut where the budget ends."""
+        selection, edges = Selection(self.document, budget), self.edges.tolist()
+        for sentence in best_first:
+            if not selection.take(edges[sentence], edges[sentence + 1]):
+                break
+        return selection.spans()

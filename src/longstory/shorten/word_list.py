@@ -1,0 +1,102 @@
+"""Text Guide's list of important words: chosen by mutual information, ranked through XGBoost."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from longstory.learners.bag import Bag
+from longstory.learners.trees import boost
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+Ranking = Literal["xgboost", "tree_shap", "kernel_shap", "random"]
+
+TREE_SHAP_DOCUMENTS = 2000
+KERNEL_SHAP_DOCUMENTS = 100
+KERNEL_SHAP_COALITIONS = 512  # for each document, beyond two for each of its words that the trees use
+
+
+@dataclass(frozen=True)
+class WordList:
+    """Most important first."""
+
+    words: list[str]
+    importance: NDArray[np.float64]
+
+
+def rank_words(bag: Bag, labels: NDArray[Any], *, size: int, ranking: Ranking, seed: int) -> WordList:
+    """The `size` words that say most about the label. Where importance ties, mutual information decides."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    chosen = np.argsort(-bag.mutual_information(codes).round(12), kind="stable")[:size]
+    rng = np.random.default_rng(seed)
+    if ranking == "random":
+        importance = rng.random(len(chosen))
+    elif len(classes) < 2 or not len(chosen):
+        importance = np.zeros(len(chosen))
+    else:
+        counts = sparse.csr_matrix(bag.counts[:, chosen], dtype=np.float32)
+        booster = boost(counts, codes)
+        shuffled = rng.permutation(len(codes))
+        if ranking == "xgboost":
+            importance = gain(booster)
+        elif ranking == "tree_shap":
+            importance = tree_shap(booster, counts[shuffled[:TREE_SHAP_DOCUMENTS]])
+        else:
+            importance = kernel_shap(booster, counts[shuffled[:KERNEL_SHAP_DOCUMENTS]], seed)
+    order = np.argsort(-importance, kind="stable")
+    return WordList(bag.vocabulary[chosen[order]].tolist(), importance[order] / (importance.sum() or 1))
+
+
+def gain(booster: "Booster") -> NDArray[np.float64]:
+    """XGBoost's own importance: the mean gain of the splits on each word."""
+    scores = booster.get_score(importance_type="gain")
+    return np.array([scores.get(f"f{word}", 0.0) for word in range(booster.num_features())])
+
+
+def tree_shap(booster: "Booster", counts: sparse.csr_matrix) -> NDArray[np.float64]:
+    """Each word's mean absolute Tree SHAP value, summed over classes."""
+    import xgboost
+
+    documents, words = counts.shape
+    total = np.zeros(words + 1)
+    for start in range(0, documents, 32):  # the values are dense: documents by classes by words
+        values = booster.predict(xgboost.DMatrix(counts[start : start + 32]), pred_contribs=True)
+        total += np.abs(values).reshape(-1, words + 1).sum(axis=0)
+    return total[:-1] / documents
+
+
+def kernel_shap(booster: "Booster", counts: sparse.csr_matrix, seed: int) -> NDArray[np.float64]:
+    """Each word's mean absolute Kernel SHAP value against the empty document, summed over classes.
+
+    A word that no tree uses, or that a document lacks, has a value of exactly zero, so it is not sampled.
+    """
+    import shap
+
+    documents, words = counts.shape
+    used, total = gain(booster) > 0, np.zeros(words)
+    state = np.random.get_state()  # noqa: NPY002 - shap draws from the global generator
+    np.random.seed(seed)  # noqa: NPY002
+    for document in counts:
+        present = document.indices[used[document.indices]]
+
+        def margin(coalitions: NDArray[np.float64], present: NDArray[np.int32] = present) -> Any:
+            # Sparse, as in training: XGBoost reads an absent entry as missing and a dense zero as zero.
+            rows, columns = np.nonzero(coalitions)
+            entries = (coalitions[rows, columns], (rows, present[columns]))
+            return booster.inplace_predict(
+                sparse.csr_matrix(entries, (len(coalitions), words)), predict_type="margin"
+            )
+
+        if len(present):
+            explainer = shap.KernelExplainer(margin, np.zeros((1, len(present))))
+            samples = 2 * len(present) + KERNEL_SHAP_COALITIONS
+            values = explainer.shap_values(
+                document[:, present].toarray()[0], nsamples=samples, l1_reg=False, silent=True
+            )
+            total[present] += np.abs(values).reshape(len(present), -1).sum(axis=1)
+    np.random.set_state(state)  # noqa: NPY002
+    return total / documents

@@ -1,0 +1,141 @@
+"""Gather a study's runs into its results folder, which from then on needs no cache."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from longstory.files import read_json, write_json, write_table
+from longstory.report.results import FORMAT, KEY, write_csv
+from longstory.steps.kept import describe_kept, pick_examples, tested_versions
+
+LIBRARIES = ("longstory", "torch", "transformers", "tokenizers", "scikit-learn", "xgboost", "xgboost-cpu", "shap", "numpy", "scipy", "pandas")  # fmt: skip
+
+
+def aggregate(
+    output: Path,
+    *,
+    study: dict[str, Any],
+    datasets: list[dict[str, Any]],
+    models: list[Path],
+    encodings: list[Path],
+) -> None:
+    """Each dataset holds its files and its `runs`: a strategy at a budget with a classifier, over all seeds."""
+    folder, show_text = output.parent, study["settings"]["show_text"]
+    tables: dict[str, list[pd.DataFrame]] = {}
+    examples, runs = [], []
+    for dataset in datasets:
+        corpus, folds = pd.read_parquet(dataset["corpus"]), pd.read_parquet(dataset["folds"])
+        shown = pick_examples(corpus, folds) if show_text else {}
+        for name, table in _corpus_tables(dataset, corpus, folds, show_text):
+            tables.setdefault(name, []).append(table)
+        for run in dataset["runs"]:
+            names = {name: run[name] for name in KEY}
+            shortened = pd.read_parquet(run["shortened"])
+            kept = tested_versions(shortened, folds)
+            by_seed = {seed: pd.read_parquet(path) for seed, path in run["predictions"].items()}
+            trainings = [
+                fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]
+            ]
+            tested = pd.concat(
+                [table.assign(seed=seed) for seed, table in by_seed.items()], ignore_index=True
+            )
+            made = {
+                "predictions": _predictions(tested, corpus),
+                "costs": _costs(run["unit"], kept, tested, shortened.attrs, trainings),
+                **describe_kept(corpus, kept),
+            }
+            for name, table in made.items():
+                tables.setdefault(name, []).append(pd.DataFrame(names, table.index).join(table))
+            runs.append(names | {"strategy_chose": shortened.attrs["chosen"], "trainings": trainings})
+            for row, example in shown.items():
+                spans, text = kept.loc[row, ["spans", "text"]]
+                example["kept"].append(
+                    names | ({"text": text} if spans is None else {"spans": spans.reshape(-1, 2).tolist()})
+                )
+        examples += [{"dataset": dataset["name"], **example} for example in shown.values()]
+
+    whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+    whole = {
+        name: table.astype({"budget": "Int64"}) if "budget" in table else table
+        for name, table in whole.items()
+    }
+    write_table(whole.pop("predictions"), folder / "predictions.parquet")
+    write_csv(whole.pop("costs"), folder / "costs.csv")
+    for name, table in whole.items():
+        write_table(table, folder / "data" / f"{name}.parquet")
+    write_json(examples, folder / "data" / "examples.json")
+    write_json(runs, folder / "data" / "runs.json")
+    cards = [read_json(path) for path in models]
+    counts = [read_json(path) for path in encodings]
+    record = {
+        "format": FORMAT,
+        **study,
+        "models": {card["name"]: card["revision"] for card in cards},
+        "libraries": dict(_versions()),
+        "devices": sorted({training["device"] for run in runs for training in run["trainings"]}),
+        "encodings": {name: sum(count[name] for count in counts) for name in ("wanted", "distinct")},
+    }
+    write_json(record, output)
+
+
+def _corpus_tables(
+    dataset: dict[str, Any], corpus: pd.DataFrame, folds: pd.DataFrame, show_text: bool
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    dropped = pd.read_parquet(dataset["corpus"].with_name("dropped.parquet"))
+    parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(
+        ["fold", "part", "label"]
+    )
+    lists = [
+        pd.DataFrame({"strategy": [], "fold": [], "word": [], "importance": []}).astype(
+            {"strategy": str, "fold": int, "word": str}
+        )
+    ]
+    if show_text:
+        lists += [pd.read_parquet(path).assign(strategy=name) for name, path in dataset["word_lists"].items()]
+    for name, table in {
+        "documents": corpus[["id", "label", "words"]],
+        "dropped": dropped,
+        "signal": pd.read_parquet(dataset["signal"]),
+        "folds": parts.sort_index().reset_index(name="documents"),
+        "word_lists": pd.concat(lists),
+    }.items():
+        yield name, table.assign(dataset=dataset["name"])[["dataset", *table]]
+
+
+def _predictions(tested: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
+    documents = corpus[["id", "label"]].iloc[tested["row"]].reset_index(drop=True)
+    probabilities = [name for name in tested if name.startswith("p_")]
+    return tested.join(documents)[["seed", "fold", "id", "group", "label", "predicted", *probabilities]]
+
+
+def _costs(
+    unit: str,
+    kept: pd.DataFrame,
+    tested: pd.DataFrame,
+    shortening: dict[str, Any],
+    trainings: list[dict[str, Any]],
+) -> pd.DataFrame:
+    """Times are for one fold, as if nothing were cached."""
+    predicting = sum(training["predict_seconds"] for training in trainings) / len(tested)
+    row = {
+        "unit": unit,
+        "mean_length": kept["length"].mean(),
+        "share_cut": kept["changed"].mean(),
+        "tokens_read": tested["tokens"].mean(),
+        "share_cut_by_model": tested["cut"].mean(),
+        "share_over_summarizer": shortening.get("overflowed", float("nan")) / len(kept),
+        "shorten_seconds": shortening["seconds"],
+        **pd.DataFrame(trainings)[["train_seconds", "predict_seconds"]].mean(),
+        "seconds_per_1000": 1000 * (shortening["seconds_each"] + predicting),
+    }
+    return pd.DataFrame([row])
+
+
+def _versions() -> Iterator[tuple[str, str]]:
+    for library in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            yield library, version(library)

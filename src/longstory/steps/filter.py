@@ -1,0 +1,18 @@
+"""Keep the documents that take part, and list the others."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from longstory.corpus.filter import filter_corpus
+from longstory.files import write_table
+
+if TYPE_CHECKING:
+    from longstory.study.dataset import Filtering
+
+
+def filter(output: Path, *, corpus: Path, filtering: "Filtering") -> None:
+    kept, dropped = filter_corpus(pd.read_parquet(corpus), filtering)
+    write_table(dropped, output.with_name("dropped.parquet"))
+    write_table(kept, output)

@@ -1,0 +1,98 @@
+"""Shorten every document with one strategy at one budget, for each fold if the strategy learns."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from longstory.files import write_table
+from longstory.progress import Progress, log
+from longstory.shorten.document import Shortened, documents_of
+from longstory.shorten.registry import import_strategy
+from longstory.shorten.ruler import Measured
+from longstory.steps.tables import read_folds
+from longstory.store import TextStore
+
+
+def shorten(
+    output: Path,
+    *,
+    corpus: Path,
+    kind: str,
+    parameters: dict[str, Any],
+    model: Path | None = None,
+    folds: Path | None = None,
+    word_lists: Path | None = None,
+    summaries: Path | None = None,
+) -> None:
+    """`word_lists` and `summaries` are the dear parts of Text Guide and Abstractive, made by earlier steps."""
+    table = pd.read_parquet(corpus)
+    labels, given = table["label"].to_numpy(), documents_of(table)
+    strategy: Any = import_strategy(kind)(
+        **parameters, tokenizer=model and str(model.with_name("tokenizer.json"))
+    )
+    facts: dict[str, Any] = {"chosen": {}}
+    learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new
+    if summaries:
+        stored = TextStore(summaries).get([document.text for document in given]).to_pandas()
+        given = [
+            replace(document, generated=text) for document, text in zip(given, stored["summary"], strict=True)
+        ]
+        applying, facts["overflowed"] = float(stored["seconds"].sum()), int(stored["overflowed"].sum())
+        log.info(
+            f"{facts['overflowed']:,} of {len(given):,} documents were longer than the summarizer's input"
+        )
+    if word_lists:
+        lists = pd.read_parquet(word_lists)
+        learning = lists.attrs["seconds"]
+
+    strategy.measure(["so that loading the tokenizer is not timed"])
+    started = time.perf_counter()
+    documents = strategy.measure(given)
+    applying += time.perf_counter() - started
+    if folds is None:
+        started = time.perf_counter()
+        tables = [_table(None, documents, strategy.fit(documents).shorten(documents))]
+        applying += time.perf_counter() - started
+    else:
+        parts, tables = read_folds(folds), []
+        progress = Progress("folds", len(parts))
+        for fold in parts:
+            started, train = time.perf_counter(), [documents[row] for row in fold.train]
+            if word_lists:
+                words = lists["word"][lists["fold"] == fold.number].tolist()
+                strategy.learn(train, labels[fold.train], words)
+                seen = strategy.shorten(train)
+            else:
+                seen = strategy.fit_shorten(train, labels[fold.train], fold.groups[fold.train])
+            learned, others = time.perf_counter(), np.setdiff1d(np.arange(len(documents)), fold.train)
+            both = seen + strategy.shorten([documents[row] for row in others])
+            each = (time.perf_counter() - learned) / len(others)
+            applying += each * len(documents) / len(parts)
+            learning += max(learned - started - each * len(train), 0) / len(parts)
+            tables.append(
+                _table(fold.number, documents, [both[i] for i in np.argsort([*fold.train, *others])])
+            )
+            facts["chosen"][str(fold.number)] = getattr(strategy, "chosen_", {})
+            progress.advance()
+    write_table(
+        pd.concat(tables),
+        output,
+        seconds=learning + applying,
+        seconds_each=applying / len(documents),
+        **facts,
+    )
+
+
+def _table(fold: int | None, documents: list[Measured], shortened: list[Shortened]) -> pd.DataFrame:
+    """Spans alone are kept where there are any: the corpus has their text."""
+    return pd.DataFrame({
+        "fold": pd.array([fold] * len(documents), "Int64"),
+        "spans": pd.Series([None if each.spans is None else each.spans.ravel() for each in shortened], dtype=object),
+        "text": [each.text if each.spans is None else "" for each in shortened],
+        "length": [each.length for each in shortened],
+        "changed": [each.text != document.text for each, document in zip(shortened, documents, strict=True)],
+    })  # fmt: skip

@@ -1,0 +1,85 @@
+"""What reads the shortened texts."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from longstory.errors import suggest
+from longstory.study.base import Name, Settings
+
+
+class AnyKind(Settings):
+    name: Name
+    """What the results call it. By default, its kind."""
+    class_weight: Literal["balanced"] | None = None
+    """`balanced` makes every class weigh the same in training."""
+    strategies: list[str] | None = None
+    """Run it with these strategies alone, such as `[full]` for a reference."""
+
+
+class Pretrained(AnyKind):
+    model: str
+    """A hub name or a local folder."""
+    revision: str | None = None
+    """Its branch, tag or commit on the hub. By default, the latest when it is first fetched."""
+    with_tfidf: bool = False
+    """Combine its reading of the shortened text with a linear model's of the whole document."""
+
+
+class Embed(Pretrained):
+    """A frozen model's vectors, and a head trained on them."""
+
+    kind: Literal["embed"]
+    pooling: Literal["first", "mean"] = "mean"
+    """The first token's vector, or the mean over tokens."""
+    head: Literal["xgboost", "linear"] = "xgboost"
+    """XGBoost with its defaults, or logistic regression with its penalty chosen on dev."""
+    chunks: Literal["mean", "max", "attention"] | None = None
+    """Read a text past the model's limit in chunks, and pool them this way. Use it with `full`."""
+
+    def encoding(self) -> dict[str, Any]:
+        """The settings that its vectors depend on."""
+        return {"pooling": self.pooling, "chunked": self.chunks is not None}
+
+
+class Finetune(Pretrained):
+    """The whole model trained with AdamW, keeping the epoch that does best on dev."""
+
+    kind: Literal["finetune"]
+    epochs: PositiveInt = 5
+    """Passes over the training documents."""
+    learning_rate: PositiveFloat = 2e-5
+    """AdamW's rate."""
+    batch_size: PositiveInt = 16
+    """Documents in a step."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
+    """Every dropout of the model. By default, its own."""
+    weight_decay: NonNegativeFloat = 0.0
+    """AdamW's decay."""
+    schedule: Literal["constant", "linear"] = "constant"
+    """A constant rate, or a linear fall after a warm-up of a tenth."""
+    max_grad_norm: PositiveFloat = 1.0
+    """Where the gradient's norm is clipped."""
+
+
+class Tfidf(AnyKind):
+    """Logistic regression on TF-IDF, with its penalty chosen on dev: the reference without a transformer."""
+
+    kind: Literal["tfidf"]
+
+
+KINDS = {"embed": Embed, "finetune": Finetune, "tfidf": Tfidf}
+
+
+def _with_kind(given: Any) -> Any:
+    if not isinstance(given, dict):
+        return given
+    kind = str(given.get("kind", ""))
+    if kind not in KINDS:
+        raise ValueError(
+            f"{f'unknown kind {kind!r}' if kind else '`kind` is missing'}. {suggest(kind, KINDS)}"
+        )
+    return {"name": kind, **given}
+
+
+Classifier = Annotated[Embed | Finetune | Tfidf, Field(discriminator="kind"), BeforeValidator(_with_kind)]

@@ -1,0 +1,89 @@
+"""The strategies of a study, and the variants that a sweep makes of one."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, model_validator
+from pydantic_core import to_jsonable_python
+
+from longstory.shorten.registry import build
+from longstory.shorten.strategy import Strategy
+from longstory.study.base import Name, Settings
+from longstory.study.classifier import AnyKind
+
+SET_BY_THE_STUDY = {"budget": "budgets", "unit": "unit", "tokenizer": "classifiers"}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One row of a ranking."""
+
+    name: str
+    strategy: Strategy
+    entry: "StrategyEntry"
+    swept: Any = None
+    """The value of the swept parameter."""
+
+    def runs(self, dataset: str, classifier: AnyKind) -> bool:
+        listed = classifier.strategies is None or bool(
+            {self.name, self.entry.name} & {*classifier.strategies}
+        )
+        return listed and dataset in (self.entry.datasets or [dataset])
+
+    def describe(self) -> dict[str, Any]:
+        """For the record of a study: all its parameters, with their defaults filled in."""
+        parameters = self.strategy.get_params(deep=False)
+        own = {key: value for key, value in parameters.items() if key not in SET_BY_THE_STUDY}
+        sweep = {
+            "name": self.entry.name,
+            "parameter": next(iter(self.entry.sweep), None),
+            "value": self.swept,
+        }
+        return {
+            "kind": self.entry.kind,
+            "portable": self.strategy.portable,
+            "parameters": to_jsonable_python(own, fallback=str),
+            "sweep": sweep if self.entry.sweep else None,
+        }
+
+
+class StrategyEntry(Settings):
+    """A built-in name, or a mapping of these keys and the strategy's own parameters."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Name
+    """What the results call it. By default, its kind."""
+    kind: str
+    """A built-in name, or the import path of your own class, such as `mine:Mine`. By default, its name."""
+    sweep: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(max_length=1)] = Field(
+        default={}
+    )
+    """One parameter with its values, such as `{size: [200, 4000]}`. Each value runs as `NAME-VALUE`."""
+    datasets: list[str] | None = None
+    """Run it on these datasets alone."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_name(cls, given: Any) -> Any:
+        given = {"kind": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and (kind := given.get("kind", given.get("name"))):
+            return {"kind": kind, "name": str(kind).replace(":", ".").rpartition(".")[2], **given}
+        return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in SET_BY_THE_STUDY.keys() & {*(self.model_extra or {}), *self.sweep}:
+            raise ValueError(
+                f"`{key}` is the same for all strategies: set the study's `{SET_BY_THE_STUDY[key]}`."
+            )
+        self.variants()
+        return self
+
+    def variants(self) -> list[Variant]:
+        parameters = self.model_extra or {}
+        return [
+            Variant(f"{self.name}-{value}", build(self.kind, {**parameters, key: value}), self, value)
+            for key, values in self.sweep.items()
+            for value in values
+        ] or [Variant(self.name, build(self.kind, parameters), self)]

@@ -1,0 +1,75 @@
+import pytest
+from studies import study
+
+from longstory.errors import LongstoryError
+from longstory.study.study import load_study
+
+EMBED = {"name": "e", "kind": "embed", "model": "m"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"budget": 5}, "unknown key 'budget'. Did you mean 'budgets'?"),
+        (
+            {"strategies": ["head", "headtail"]},
+            "strategies[1]: unknown strategy 'headtail'. Did you mean 'head_tail'?",
+        ),
+        ({"strategies": [{"kind": "text_guide", "neighbors": 2}]}, "Did you mean 'neighbours'?"),
+        (
+            {"strategies": [{"kind": "text_guide", "sweep": {"size": [10, 0]}}]},
+            "size: should be greater than 0, not 0.",
+        ),
+        ({"strategies": [{"kind": "abstractive", "generation": {"beams": 2}}]}, "Did you mean 'num_beams'?"),
+        ({"strategies": [{"kind": "head", "budget": 5}]}, "set the study's `budgets`"),
+        ({"strategies": ["head", "head"]}, "'head' stands 2 times"),
+        ({"strategies": ["nowhere:Mine"]}, "cannot import the strategy 'nowhere:Mine'"),
+        ({"strategies": ["pathlib:Path"]}, "not a subclass of longstory.Strategy"),
+        ({"strategies": []}, "strategies: "),
+        ({"classifiers": [{"kind": "embedd"}]}, "Did you mean 'embed'?"),
+        ({"classifiers": [{"kind": "embed"}]}, "classifiers[0]: `model` is missing"),
+        (
+            {"classifiers": [EMBED | {"pooling": "cls"}]},
+            "classifiers[0].pooling: should be 'first' or 'mean', not 'cls'.",
+        ),
+        ({"classifiers": [EMBED | {"strategies": ["tale"]}]}, "Did you mean 'tail'?"),
+        (
+            {
+                "strategies": ["head", "tail", "middle"],
+                "classifiers": [EMBED | {"strategies": ["tail", "middle"]}],
+            },
+            "nothing to be tested against",
+        ),
+        ({"datasets": [{"name": "d"}]}, "give a `path`"),
+        ({"baseline": "middle"}, "baseline: 'middle' is not in this study"),
+        ({"name": "../up"}, "cannot name a file"),
+        ({"name": "cache"}, "results/cache is taken"),
+        ({"folds": 1}, "folds: should be greater than or equal to 2"),
+    ],
+)
+def test_a_bad_setting_is_named_in_one_line(change, message):
+    with pytest.raises(LongstoryError) as raised:
+        load_study(study(**change))
+    assert message in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+def test_numbers_that_yaml_leaves_as_strings_are_converted():
+    loaded = load_study(
+        study(budgets="64", classifiers=[{"kind": "finetune", "model": "m", "learning_rate": "2e-5"}])
+    )
+    assert (loaded.budgets, loaded.classifiers[0].learning_rate) == ([64], 0.00002)
+
+
+def test_a_sweep_makes_a_variant_of_each_value():
+    swept = {"name": "rq", "kind": "text_guide", "neighbours": 2, "sweep": {"occurrences": [1, "all"]}}
+    variants = load_study(study(strategies=[swept])).variants()
+    assert [(v.name, v.strategy.occurrences, v.strategy.neighbours) for v in variants] == [
+        ("rq-1", 1, 2),
+        ("rq-all", "all", 2),
+    ]
+
+
+def test_the_baseline_is_head_or_else_the_first_strategy():
+    assert load_study(study(strategies=["tail", "head"])).baseline_name() == "head"
+    assert load_study(study(strategies=["tail", "middle"])).baseline_name() == "tail"

@@ -1,0 +1,34 @@
+import os
+from contextlib import ExitStack
+
+from reviews import reviews
+from studies import plan, study
+
+from longstory.hardware import a_gpu_of_its_own
+from longstory.plan import requests
+from longstory.plan.make import make
+
+
+def test_jobs_that_run_together_get_different_gpus_and_hand_them_back(tmp_path, monkeypatch):
+    def take(jobs):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+        jobs.enter_context(a_gpu_of_its_own(tmp_path))
+        return os.environ["CUDA_VISIBLE_DEVICES"]
+
+    with ExitStack() as long:
+        assert take(long) == "3"
+        for _ in range(2):
+            with ExitStack() as short:
+                assert take(short) == "5"
+
+
+def test_requests_grow_with_the_data_and_with_each_attempt(here):
+    def ask(count, attempt):
+        planned = plan(study(reviews(count, words=2000)))
+        make(planned.of("filter")[0])
+        step = planned.of("shorten")[0]
+        return requests.memory_mb(step, attempt), requests.minutes(step, attempt)
+
+    small, large, retried = ask(10, 1), ask(400, 1), ask(400, 2)
+    assert small[0] < large[0] < retried[0]
+    assert small[1] < large[1] < retried[1]
