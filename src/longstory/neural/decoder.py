@@ -14,7 +14,7 @@ from transformers import AttentionInterface, DynamicCache, EncoderDecoderCache
 
 SHARED_ATTENTION = "longstory_beams"
 SHARED_DECODERS = {"bert", "roberta", "xlm-roberta", "t5", "mt5", "bart", "mbart", "pegasus", "marian"}
-SLOTS_AT_A_TIME = 64
+SLOTS_AT_A_TIME = 32
 
 
 def attention_for(config: Any) -> str | None:
@@ -81,28 +81,29 @@ class BeamTree(DynamicCache):
         self.length = 0
         self.sees = torch.zeros(documents, beams, 0, dtype=torch.bool, device=device)
         self.positions = torch.zeros(documents, 0, dtype=torch.long, device=device)
-        self.pools: dict[int, Tensor] = {}  # for each layer: documents, keys or values, heads, slots, width
+        self.pools: dict[int, list[Tensor]] = {}  # a layer's keys and values: documents, heads, slots, width
 
     def allot(self) -> None:
         """Gives each beam a slot for its newest token."""
         _, beams, size = self.sees.shape
         self.slots = pad(self.sees.any(1), (0, beams)).byte().argsort(stable=True)[:, :beams]
-        more = max(0, int(self.slots.max()) + 1 - size)
+        more = max(beams, SLOTS_AT_A_TIME) if self.slots.max() >= size else 0
         self.sees = pad(self.sees, (0, more)).scatter_(2, self.slots[..., None], True)
         self.positions = pad(self.positions, (0, more)).scatter_(1, self.slots, self.length)
 
-    def update(self, keys: Tensor, values: Tensor, layer: int, *_: Any, **__: Any) -> tuple[Tensor, ...]:
+    def update(self, keys: Tensor, values: Tensor, layer: int, *args: Any, **kwargs: Any) -> list[Tensor]:
         documents, beams, size = self.sees.shape
-        new = torch.stack([keys, values], 1).view(documents, beams, 2, keys.shape[1], -1)
+        _, heads, _, width = keys.shape
         if layer not in self.pools:
-            self.pools[layer] = new.new_zeros(documents, 2, keys.shape[1], 0, keys.shape[3])
-        if self.pools[layer].shape[3] < size:
-            self.pools[layer] = pad(self.pools[layer], (0, 0, 0, max(beams, SLOTS_AT_A_TIME)))
-        pool = self.pools[layer]
-        pool[torch.arange(documents, device=pool.device)[:, None], :, :, self.slots] = new
-        return pool[:, :, :, :size].unbind(1)
+            self.pools[layer] = [keys.new_zeros(documents, heads, 0, width)] * 2
+        if more := size - self.pools[layer][0].shape[2]:
+            self.pools[layer] = [pad(pool, (0, 0, 0, more)) for pool in self.pools[layer]]
+        rows = torch.arange(documents, device=keys.device)[:, None]
+        for pool, new in zip(self.pools[layer], (keys, values), strict=True):
+            pool[rows, :, self.slots] = new.view(documents, beams, heads, width)
+        return self.pools[layer]
 
-    def get_seq_length(self, *_: Any, **__: Any) -> int:
+    def get_seq_length(self, *args: Any, **kwargs: Any) -> int:
         return self.length
 
 
@@ -110,7 +111,8 @@ class SharedDecoder:
     """The beams of a document share one copy of the encoder's keys and values, and one `BeamTree`."""
 
     def __init__(self, model: Any, encoded: Any, present: Tensor, beams: int) -> None:
-        self.model, self.encoded, self.present = model, encoded, present
+        self.model, self.encoded = model, encoded
+        self.cross_mask = present[:, None, None].to(model.dtype).log()  # 0 to attend, minus infinity not to
         self.tree = BeamTree(len(present), beams, model.device)
         self.cache = EncoderDecoderCache(self.tree, DynamicCache())
         # A pair hands its decoder only the arguments that are addressed to it.
@@ -118,6 +120,7 @@ class SharedDecoder:
 
     def logits(self, sequences: Tensor) -> Tensor:
         self.tree.allot()
+        self.own_mask = self.tree.sees[:, None].to(self.cross_mask.dtype).log()
         output = self.model(
             decoder_input_ids=sequences[:, -1:],
             encoder_outputs=self.encoded,
@@ -133,16 +136,16 @@ class SharedDecoder:
     def follow(self, documents: Tensor, parents: Tensor) -> None:
         tree = self.tree
         tree.sees = tree.sees[documents[:, None], parents]
-        if len(documents) == len(self.present):
+        if len(documents) == len(self.cross_mask):
             return
-        tree.positions, self.present = tree.positions[documents], self.present[documents]
+        tree.positions, self.cross_mask = tree.positions[documents], self.cross_mask[documents]
         moved = (documents != torch.arange(len(documents), device=documents.device)).nonzero()[:, 0]
 
         def compact(held: Tensor) -> Tensor:
             held[moved] = held[documents[moved]]
             return held[: len(documents)]
 
-        tree.pools = {layer: compact(pool) for layer, pool in tree.pools.items()}
+        tree.pools = {layer: [compact(pool) for pool in pools] for layer, pools in tree.pools.items()}
         for layer in self.cache.cross_attention_cache.layers:
             layer.keys, layer.values = compact(layer.keys), compact(layer.values)
 
@@ -155,19 +158,22 @@ def attend(
     attention_mask: None,
     *,
     scaling: float,
-    position_bias: Tensor | None = None,
+    position_bias: Any = None,
     shared: SharedDecoder | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     """Attention in which a document's beams stand where the positions of one sequence usually do."""
     if shared is None:  # the encoder
-        mask = position_bias
+        # T5's layers share one transposed bias, which the kernel would otherwise copy for each of them.
+        mask = None if position_bias is None else position_bias.set_(position_bias.contiguous())
     else:
         query = query[:, :, 0].unflatten(0, (len(key), -1)).transpose(1, 2)
-        mask = shared.tree.sees[:, None] if module.is_causal else shared.present[:, None, None]
+        mask = shared.own_mask if module.is_causal else shared.cross_mask
         if module.is_causal and position_bias is not None:
-            by_slot = position_bias[0, :, 0][:, shared.tree.positions].transpose(0, 1)
-            mask = torch.where(mask, by_slot[:, :, None], -torch.inf)
+            mask = mask + position_bias[0, :, 0][:, shared.tree.positions].transpose(0, 1)[:, :, None]
+        if query.is_cpu and query.dtype == torch.bfloat16:  # the fused kernel is slow with so few queries
+            weights = (query * scaling @ key.mT).add_(mask).softmax(-1)
+            return (weights @ value).transpose(1, 2), None
     mixed = scaled_dot_product_attention(query, key, value, attn_mask=mask, scale=scaling)
     return mixed.transpose(1, 2), None
 

@@ -14,6 +14,7 @@ from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint, token_limit
 from longstory.neural.decoder import shares_beams
 from longstory.neural.device import Precision, choose_device, dtype_of
+from longstory.neural.onednn import pack_linears
 from longstory.neural.search import search
 from longstory.neural.seq2seq import load_seq2seq, settle
 
@@ -104,6 +105,9 @@ class Summarizer:
         self.settings = settle(generation, self.model, self.tokenizer)
         self.reader = Reader(self.model.config, self.tokenizer, prefix, overflow, input_tokens)
         self.seed = seed
+        self.batch_bytes = _batch_bytes(self.model)
+        if shares_beams(self.model):
+            pack_linears(self.model)
 
     def summarize(self, texts: Sequence[str]) -> Summaries:
         documents = [self.reader.read(text) for text in texts]
@@ -125,10 +129,6 @@ class Summarizer:
     def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
         """Inputs of like length, in even batches whose caches and scores fit the memory set aside."""
         model, beams = self.model, self.settings.num_beams
-        if model.device.type == "cuda":
-            budget = torch.cuda.get_device_properties(model.device).total_memory // 4
-        else:  # a batch spreads the cost of reading the weights, so it gains little once it outweighs them
-            budget = max(2 * model.get_memory_footprint(), LEAST_BATCH_BYTES)
         decoder = model.config.get_text_config(decoder=True)
         token_bytes = 2 * decoder.num_hidden_layers * decoder.hidden_size * model.dtype.itemsize
         beam_bytes = self.settings.max_length * token_bytes + 16 * decoder.vocab_size
@@ -136,10 +136,18 @@ class Summarizer:
 
         waiting = sorted(range(len(lengths)), key=lambda i: -lengths[i])
         while waiting:
-            most = max(1, budget // (copies * lengths[waiting[0]] * token_bytes + beams * beam_bytes))
+            document_bytes = copies * lengths[waiting[0]] * token_bytes + beams * beam_bytes
+            most = max(1, self.batch_bytes // document_bytes)
             size = ceil(len(waiting) / ceil(len(waiting) / most))
             yield waiting[:size]
             waiting = waiting[size:]
+
+
+def _batch_bytes(model: Any) -> int:
+    if model.device.type == "cuda":
+        return torch.cuda.get_device_properties(model.device).total_memory // 4
+    # A batch spreads the cost of reading the weights, so it gains little once it outweighs them.
+    return max(2 * model.get_memory_footprint(), LEAST_BATCH_BYTES)
 
 
 def check(checkpoint: Checkpoint, generation: Mapping[str, Any], input_tokens: int | None = None) -> None:

@@ -79,6 +79,7 @@ class Choices:
     def __init__(self, settings: Settings, device: torch.device) -> None:
         self.settings = settings
         self.ends = torch.tensor(settings.eos_token_id, device=device)
+        self.scratch = torch.empty(0, device=device)  # fresh pages at each step cost more than the arithmetic
         # Enough for a beam to go on even if every end token is among them.
         self.per_beam = 1 if settings.num_beams == 1 else len(self.ends) + 1
         self.rules = LogitsProcessorList()
@@ -112,7 +113,10 @@ class Choices:
     def _shortlist(self, logits: Tensor, sequences: Tensor, wanted: int) -> tuple[Tensor, Tensor]:
         """The scores and tokens that each beam could be extended by."""
         settings = self.settings
-        scores = logits.float() if settings.num_beams == 1 else logits.log_softmax(1, dtype=torch.float32)
+        scores, spare = self.scratch.resize_(2, *logits.shape)
+        scores.copy_(logits)
+        if settings.num_beams > 1:
+            scores = torch.log_softmax(scores, 1, out=spare)
         self._penalize(scores, sequences)
         scores = self.rules(sequences, scores)
         if not settings.do_sample:

@@ -13,7 +13,7 @@ from longstory.neural.decoder import attention_for
 from longstory.progress import log
 
 # What transformers assumes where neither the caller nor the checkpoint says.
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "do_sample": False,
     "num_beams": 1,
     "top_k": 50,
