@@ -1,8 +1,7 @@
-"""Longstory: which way of shortening long documents keeps the most accuracy.
-
-A cached file is results/cache/RULE/KEY, where the key ends in a digest of the settings, data and code
-behind it. The package's Plan works out the keys and what each job needs; the rules say how jobs run.
-"""
+# Longstory: which way of shortening long documents keeps the most accuracy.
+#
+# A cached file is results/cache/RULE/KEY, where the key ends in a digest of the settings, data and code
+# behind it. The package's Plan works out the keys and what each job needs; the rules say how jobs run.
 
 from snakemake.utils import min_version
 

@@ -6,13 +6,14 @@ datasets:
 budgets: [128]
 strategies:
   - head
-  - middle
   - tail
   - head_tail
   - text_guide
+  - evidence
   - name: abstractive
     model: google-t5/t5-small
     generation: {num_beams: 1, min_length: 30, max_length: 64}
   - full
 classifiers:
-  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2, pooling: mean, head: xgboost}
+  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2, pooling: mean, head: linear}
+  - {name: tfidf, kind: tfidf, strategies: [full]}

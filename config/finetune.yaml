@@ -5,4 +5,4 @@ datasets:
 budgets: [128]
 strategies: [head, head_tail, text_guide]
 classifiers:
-  - {name: tiny_bert, kind: finetune, model: google/bert_uncased_L-2_H-128_A-2, epochs: 3, learning_rate: 3e-4}
+  - {name: tiny_bert, kind: finetune, model: google/bert_uncased_L-2_H-128_A-2, epochs: 3, learning_rate: 3.0e-4}

@@ -43,7 +43,7 @@ classifiers:
     kind: finetune
     model: cahya/distilbert-base-indonesian
     epochs: 5
-    learning_rate: 2e-5
+    learning_rate: 2.0e-5
     batch_size: 16
     dropout: 0.1
     weight_decay: 0

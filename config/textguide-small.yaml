@@ -1,8 +1,8 @@
-# config/textguide.yaml for two cores: the long reviews of imdb-sample, small models, and a smaller budget.
+# RQ1 to RQ3 and RQ5 of config/textguide.yaml for two cores: fewer reviews, smaller models, a smaller budget.
 name: textguide-small
 datasets:
-  - {name: imdb, source: imdb-sample, min_words: 511, max_words: 999}
-budgets: [128]
+  - {name: imdb, source: imdb-sample, min_words: 511}
+budgets: [64]
 strategies:
   - head
   - text_guide
@@ -11,5 +11,5 @@ strategies:
   - {name: rq3, kind: text_guide, sweep: {occurrences: [1, 2, 3, 4, 5, all]}}
   - {name: tuned, kind: text_guide, tune: true}
 classifiers:
-  - {name: bert_mini, kind: embed, model: google/bert_uncased_L-4_H-256_A-4, head: xgboost}
-  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2, head: xgboost, strategies: [head, text_guide, tuned]}
+  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2}
+  - {name: distilbert, kind: embed, model: distilbert/distilbert-base-uncased, pooling: first, strategies: [head, text_guide]}

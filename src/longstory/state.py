@@ -28,7 +28,7 @@ def save_learned(owner: Any, folder: Path) -> None:
             fields = {field.name: pack(getattr(value, field.name)) for field in dataclasses.fields(value)}
             return {
                 "learner": f"{type(value).__module__.removeprefix(LEARNERS)}:{type(value).__name__}",
-                **fields,
+                "fields": fields,
             }
         if isinstance(value, dict):
             return {"dict": [[pack(key), pack(each)] for key, each in value.items()]}
@@ -59,10 +59,10 @@ def restore_learned(owner: Any, folder: Path) -> None:
                 return arrays[name]
             case {"objects": values}:
                 return np.array(unpack(values), object)
-            case {"learner": name, **fields} if dataclasses.is_dataclass(
-                kind := resolve_name(LEARNERS + name)
+            case {"learner": name, "fields": fields} if dataclasses.is_dataclass(
+                resolve_name(LEARNERS + name)
             ):
-                return kind(**{field: unpack(each) for field, each in fields.items()})  # type: ignore[operator]
+                return resolve_name(LEARNERS + name)(**{key: unpack(each) for key, each in fields.items()})
             case {"dict": pairs}:
                 return dict(unpack(pairs))
             case {"set": values}:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -5,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
+from longstory.characters import terms
 from longstory.errors import LongstoryError
 from longstory.learners.bag import Bag
 from longstory.learners.chunks import Chunks, learn_query
@@ -60,8 +63,11 @@ def test_the_word_model_is_tfidf_with_logistic_regression(imdb):
     theirs = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=WITHOUT_DEV)).fit(
         train, y
     )
-    ours = WordModel.fit(Bag.of(train), examples(y))
+    ours = WordModel.fit(replace(examples(y), features=Bag.of(train)))
     np.testing.assert_allclose(ours.predict_proba(Bag.of(test)), theirs.predict_proba(test), atol=2e-3)
+    bag = Bag.of(test[:1])
+    support = ours.support(terms(test.iloc[0])[0]).sum() + ours.linear.bias[ours.predict_proba(bag).argmax()]
+    assert 2 * support == pytest.approx(abs(theirs.decision_function(test[:1])[0]), abs=0.02)
 
 
 def test_chunks_pool_by_document():

@@ -36,7 +36,7 @@ def test_the_papers_algorithm_by_eye(words, parameters, expected):
 
 @pytest.mark.parametrize(
     ("occurrences", "expected"),
-    [(1, "1 bad 2 7 dull 8 0 3 4"), (2, "1 bad 2 3 Bad! 4 7 dull 8"), ("all", "1 bad 2 3 Bad! 4 5 BAD 6")],
+    [(1, "1 bad 2 7 dull 8 0 3 Bad!"), (2, "1 bad 2 3 Bad! 4 7 dull 8"), ("all", "1 bad 2 3 Bad! 4 5 BAD 6")],
 )
 def test_occurrences_match_in_any_case_and_beside_punctuation(occurrences, expected):
     text = "0 1 bad 2 3 Bad! 4 5 BAD 6 7 dull 8 9"

@@ -65,7 +65,7 @@ def test_tree_shap_is_the_shap_librarys(sample):
 
 def test_kernel_shap_of_a_one_word_document_is_that_words_whole_effect(sample):
     booster = boost(*sample)
-    word = word_list.gain(booster).argmax()
+    word = int(booster.trees_to_dataframe()["Feature"][0].removeprefix("f"))  # the first tree's root
     document, empty = sparse.csr_matrix(([2.0], ([0], [word])), (1, 150)), sparse.csr_matrix((1, 150))
     with_it, without = (booster.inplace_predict(each, predict_type="margin") for each in (document, empty))
     values = word_list.kernel_shap(booster, document, seed=0)

@@ -92,7 +92,7 @@ def test_one_more_strategy_runs_its_own_jobs_and_the_summaries(copy):
 
 def test_the_results_folder_alone_redraws_everything_without_torch(finished, here):
     results = shutil.copytree(finished[0] / "results/test", here / "results/test")
-    drawn = {path: path.read_bytes() for path in [*results.glob("[tf]*s/*"), results / "report.html"]}
+    drawn = {path: path.read_bytes() for path in [*results.glob("[tf]*s/[!.]*"), results / "report.html"]}
     shutil.copy(finished[0] / "study.yaml", here)
     for command in (["figures", results], ["run", "study.yaml", "--", "figures"]):
         for path in drawn:

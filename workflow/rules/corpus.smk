@@ -6,9 +6,9 @@ rule download:
         cached("download"),
     log:
         LOGS / "download/{key}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("download"),
     message:

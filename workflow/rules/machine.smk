@@ -1,12 +1,10 @@
-"""What jobs ask of the machine or the cluster."""
+# What jobs ask of the machine or the cluster.
 
 import os
 import sys
-from pathlib import Path
 
 from joblib import cpu_count
 
-import longstory
 from longstory.hardware import gpus
 from longstory.plan import requests
 from longstory.plan.plan import PRECISION_VARIABLE
@@ -36,18 +34,3 @@ def memory(rule):
 
 def minutes(rule):
     return lambda wildcards, attempt: requests.minutes(step(rule, wildcards), attempt)
-
-
-def lend_the_package():
-    """A conda environment holds the libraries alone. Its jobs run the code that the plan took digests of."""
-    link = Path(".snakemake", "package", "longstory").absolute()
-    package = Path(longstory.__file__).resolve().parent
-    if link.resolve() != package:
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(package)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(link.parent), os.environ.get("PYTHONPATH")]))
-
-
-if workflow.deployment_settings.deployment_method:
-    lend_the_package()

@@ -6,9 +6,9 @@ rule fetch_model:
         cached("fetch_model"),
     log:
         LOGS / "fetch_model/{key}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("fetch_model"),
     message:
@@ -25,9 +25,9 @@ rule check_budget:
         cached("check_budget"),
     log:
         LOGS / "check_budget/{key}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("check_budget"),
     message:
@@ -44,9 +44,9 @@ rule fetch_summarizer:
         cached("fetch_summarizer"),
     log:
         LOGS / "fetch_summarizer/{key}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("fetch_summarizer"),
     message:

@@ -1,9 +1,10 @@
-"""The study's plan, and how a rule finds its job in it."""
+# The study's plan, and how a rule finds its job in it.
 
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import longstory
 from longstory.errors import LongstoryError
 from longstory.plan import cache as shared_cache
 from longstory.plan.graph import CACHE, LOGS, cached
@@ -33,6 +34,7 @@ with no_traceback():
     plan = Plan(load_study(config))
 
 RESULTS = plan.folder
+HOME = str(Path(longstory.__file__).parents[1])
 
 
 def step(rule, wildcards):
@@ -56,7 +58,7 @@ def needs(rule):
 def job(rule):
     def describe(wildcards):
         found = step(rule, wildcards)
-        return {"function": found.function, "title": found.title, "arguments": found.arguments}
+        return {"function": found.function, "title": found.title, "arguments": found.arguments, "home": HOME}
 
     return describe
 
@@ -73,7 +75,12 @@ def outputs_of(*stages):
 def whole_study(wildcards):
     for dataset in plan.left_out:
         logger.warning(f"The dataset {dataset.name} is left out until there is a {dataset.path}.")
-    return [*outputs_of("draw")(wildcards), *rules.aggregate.output, *rules.bootstrap.output, *rules.draw.output]
+    return [
+        *outputs_of("draw")(wildcards),
+        *rules.aggregate.output,
+        *rules.bootstrap.output,
+        *rules.draw.output,
+    ]
 
 
 def begin():

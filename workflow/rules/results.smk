@@ -35,9 +35,9 @@ rule bootstrap:
         stamp=stamp("bootstrap"),
     log:
         LOGS / f"bootstrap/{plan.study.name}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("bootstrap"),
     message:
@@ -58,9 +58,9 @@ rule draw:
         stamp=stamp("draw"),
     log:
         LOGS / f"draw/{plan.study.name}.log",
+    localrule: True
     conda:
         "../../envs/longstory.yaml"
-    localrule: True
     params:
         job=job("draw"),
     message:

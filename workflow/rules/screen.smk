@@ -1,4 +1,4 @@
-"""What the user sees: a line for each job, then the ranking or the cause of a failure."""
+# What the user sees: a line for each job, then the ranking or the cause of a failure.
 
 import re
 import sys
@@ -8,7 +8,9 @@ CHATTER = re.compile(
     r"|Provided resources|Conda environments: ignored"
 )
 # Snakemake's own account of a failed job: a traceback into its launcher, and the job's files.
-FAILURE = re.compile(r"RuleException|Error in rule|Exiting because|At least one job|WorkflowError:\nAt least|Job failed, going on")
+FAILURE = re.compile(
+    r"RuleException|Exiting because|At least one job|WorkflowError:\nAt least|Job failed, going on"
+)
 
 
 def causes():
@@ -20,11 +22,12 @@ def worth_showing(record):
     if text.startswith("Nothing to be done"):
         show_ranking()
         return True
-    return not CHATTER.match(text) and not (FAILURE.match(text) and causes())
+    failure = getattr(record, "event", None) == "job_error" or FAILURE.match(text)
+    return not CHATTER.match(text) and not (failure and causes())
 
 
 def show_ranking():
-    if all(stamp(rule).exists() for rule in ("aggregate", "bootstrap", "draw")) and not workflow.remote_exec:
+    if all(stamp(name).exists() for name in ("aggregate", "bootstrap", "draw")) and not workflow.remote_exec:
         ranking = (RESULTS / "ranking.txt").read_text("utf-8")
         print(f"\n{ranking}\nThe results are in {RESULTS}: start with {RESULTS / 'report.html'}", flush=True)
 

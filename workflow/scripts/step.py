@@ -1,9 +1,14 @@
+import sys
 from pathlib import Path
+
+job = dict(snakemake.params.job)
+# A conda environment holds the libraries alone. Its jobs run the code that the plan took digests of.
+sys.path.append(job.pop("home"))
 
 from longstory.steps.job import run
 
 run(
-    **snakemake.params.job,
+    **job,
     log_file=Path(snakemake.log[0]),
     threads=snakemake.threads,
     gpu=bool(snakemake.resources.get("gpu")),

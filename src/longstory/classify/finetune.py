@@ -39,6 +39,8 @@ class FinetuneClassifier(Classifier):
         train, dev = np.flatnonzero(~examples.dev), np.flatnonzero(examples.dev)
         if self.context.epoch:
             train, dev = np.arange(len(examples.labels)), dev[:0]
+        # Where dev holds one class, only accuracy can tell epochs apart.
+        metric = self.context.metric if len(set(examples.labels[dev])) > 1 else "accuracy"
         self.tuned = self.tuner.fit(
             examples.features[train],
             examples.labels[train],
@@ -46,7 +48,7 @@ class FinetuneClassifier(Classifier):
             seed=seed,
             class_weights=examples.class_weights if examples.balanced else None,
             dev=examples.features[dev] if len(dev) else None,
-            judge=lambda probabilities: score(self.context.metric, examples.labels[dev], probabilities),
+            judge=lambda probabilities: score(metric, examples.labels[dev], probabilities),
             stop_after=self.context.epoch,
             workdir=workdir,
         )

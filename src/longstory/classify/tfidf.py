@@ -21,7 +21,7 @@ class TfidfClassifier(Classifier):
         return Read(bag, words, np.zeros(len(texts), bool), share_out(time.perf_counter() - started, words))
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
-        self.model_ = WordModel.fit(examples.features, examples)
+        self.model_ = WordModel.fit(examples)
 
     def predict_proba(self, features: Bag) -> Probabilities:
         return self.model_.predict_proba(features)

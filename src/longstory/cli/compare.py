@@ -59,7 +59,7 @@ def propose(
         dataset["sample"] = most
         log.info(f"To save time, the study takes a sample of {most:,}; export trains on all {len(kept):,}.")
     weights = {"class_weight": "balanced"} if classes.max() > 3 * classes.min() else {}
-    study = {
+    study: dict[str, Any] = {
         "name": name,
         "datasets": [dataset],
         "folds": int(np.clip(classes.min(), 2, 5)),

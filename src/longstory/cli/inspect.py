@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
@@ -22,7 +23,7 @@ def read_labelled(data: Path, text: str | None, label: str | None) -> tuple[pd.D
 
 def describe(data: Path, text: str | None, label: str | None, *, as_json: bool) -> str:
     corpus, reading = read_labelled(data, text, label)
-    facts = {"text_column": reading.text, "label_column": reading.label} | profile(corpus)
+    facts: dict[str, Any] = {"text_column": reading.text, "label_column": reading.label} | profile(corpus)
     if as_json:
         return json.dumps(facts, indent=2, ensure_ascii=False)
     classes = [f"{label!r:.60}: {count:,}" for label, count in facts["classes"].items()]

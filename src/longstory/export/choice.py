@@ -50,7 +50,7 @@ def narrowed(results: Results, run: dict[str, Any], *, pinned: bool) -> dict[str
     return settings | {
         "datasets": [dataset | {"sample": None, "optional": False}],
         "strategies": [{"name": run["strategy"], "kind": strategy["kind"], **pin(strategy["parameters"])}],
-        "classifiers": [pin(classifier) | {"strategies": None}],
+        "classifiers": [pin(classifier) | {"strategies": None, "datasets": None}],
         "budgets": [run["budget"]] if run["budget"] else settings["budgets"],
         "baseline": None,
         "published": [],

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
 
 from longstory.classify.classifier import Context, make_classifier
 from longstory.errors import LongstoryError
@@ -14,7 +13,7 @@ from longstory.hardware import best_precision
 from longstory.shorten.document import as_documents
 from longstory.shorten.registry import build
 from longstory.state import restore_learned
-from longstory.study.classifier import Classifier
+from longstory.study.classifier import load_classifier
 
 FORMAT = 1
 MANIFEST = "longstory.json"
@@ -36,9 +35,7 @@ class Model:
         restore_learned(self.strategy, folder / "strategy")
         precision = best_precision() if manifest["precision"] == "bf16" else "fp32"
         context = Context(precision, model={"name": str(folder / "model"), "revision": None})
-        self.classifier = make_classifier(
-            TypeAdapter(Classifier).validate_python(manifest["classifier"]), context
-        )
+        self.classifier = make_classifier(load_classifier(manifest["classifier"]), context)
         self.classifier.restore(folder)
 
     def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float64]:

@@ -78,7 +78,7 @@ class Bag:
 
         label = labels[cells.row]
         term, _, joint = tally(label * levels + cells.data, len(classes) * levels)
-        total = np.bincount(term, f(joint), width)
+        total = np.bincount(term, f(joint), width).astype(float)
         term, of_class, present = tally(label, len(classes))
         total += np.bincount(term, f(classes[of_class] - present) - f(classes[of_class]), width)
         term, _, by_count = tally(cells.data, levels)

@@ -35,6 +35,11 @@ class Examples:
             features, np.searchsorted(classes, labels[known]), dev[known], groups[known], balanced
         ), classes
 
+    @classmethod
+    def without_dev(cls, features: Any, labels: NDArray[Any]) -> tuple[Self, NDArray[Any]]:
+        """For a model with nothing to choose, to which every class matters as much."""
+        return cls.of(features, labels, np.zeros(len(labels), bool), np.arange(len(labels)), balanced=True)
+
     @property
     def classes(self) -> int:
         return int(self.labels.max()) + 1

@@ -22,30 +22,25 @@ MOST_WORDS = 100_000  # the commonest; the solver holds some twenty copies of wo
 class WordModel:
     vocabulary: NDArray[np.object_]
     scale: NDArray[np.float64]
-    """Each word's inverse document frequency."""
+    """Each word's inverse document frequency, or what stands in for it."""
     linear: Linear
 
     @classmethod
-    def fit(cls, bag: Bag, examples: Examples, nb: float = 0) -> Self:
+    def fit(cls, examples: Examples, *, by_class: bool = False) -> Self:
+        """The features are a Bag. `by_class` also scales a word by how unevenly the classes use it."""
+        bag: Bag = examples.features
         if not len(bag.vocabulary):
             raise LongstoryError(
                 "The texts hold no words to learn from. Check the text column and the budget."
             )
         documents = np.bincount(bag.counts.indices, minlength=len(bag.vocabulary))
         common = np.sort(np.argsort(-documents, kind="stable")[:MOST_WORDS])
-        scale = np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1
-        counts = bag.counts[:, common]
-        if nb:
-            by_class = (
-                sparse.eye_array(examples.classes).tocsr()[examples.labels].T @ counts.sign()
-            ).toarray()
-            rest = by_class.sum(axis=0) - by_class + 1
-            ratio = np.log(
-                (by_class + 1)
-                / (by_class + 1).sum(axis=1, keepdims=True)
-                / (rest / rest.sum(axis=1, keepdims=True))
-            )
-            scale = np.abs(ratio).max(axis=0) ** nb * scale ** (1 - nb)
+        counts, scale = (
+            bag.counts[:, common],
+            np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1,
+        )
+        if by_class:
+            scale = np.sqrt(scale * _unevenness(counts, examples))
         return cls(bag.vocabulary[common], scale, Linear.fit(_weigh(counts, scale), examples))
 
     @cached_property
@@ -56,12 +51,29 @@ class WordModel:
         """Each term's place in the vocabulary, or -1."""
         return np.fromiter(map(self._columns.get, terms, repeat(-1)), np.int32, len(terms))
 
+    def support(self, terms: list[str]) -> NDArray[np.float64]:
+        """What each term of one document adds to the score of the class predicted for it."""
+        columns, shares = self.columns(terms), np.zeros(len(terms))
+        known, place, counts = np.unique(columns[columns >= 0], return_inverse=True, return_counts=True)
+        values = (1 + np.log(counts)) * self.scale[known]
+        votes = self.linear.weights[known] * values[:, None] / (np.linalg.norm(values) or 1)
+        shares[columns >= 0] = (votes[:, (votes.sum(axis=0) + self.linear.bias).argmax()] / counts)[place]
+        return shares
+
     def predict_proba(self, bag: Bag) -> Probabilities:
         columns = self.columns(bag.vocabulary.tolist())
         known = bag.counts[:, np.flatnonzero(columns >= 0)]
         entries = (known.data, columns[columns >= 0][known.indices], known.indptr)
         counts = sparse.csr_array(entries, shape=(known.shape[0], len(self.vocabulary)))
         return self.linear.predict_proba(_weigh(counts, self.scale))
+
+
+def _unevenness(counts: sparse.csr_array, examples: Examples) -> NDArray[np.float64]:
+    """The largest naive Bayes log-count ratio of any class against the rest (Wang and Manning 2012)."""
+    members = sparse.eye_array(examples.classes, format="csr")[examples.labels]
+    own = (members.T @ counts.sign()).toarray()
+    own, rest = own + 1, own.sum(axis=0) - own + 1
+    return np.abs(np.log(own / rest * (rest.sum(axis=1) / own.sum(axis=1))[:, None])).max(axis=0)
 
 
 def _weigh(counts: sparse.csr_array, scale: NDArray[np.float64]) -> sparse.csr_array:

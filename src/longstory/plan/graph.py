@@ -138,6 +138,8 @@ def _resolve(value: Any) -> Any:
             return value.output
         case Content():
             return value.path
+        case BaseModel():
+            return value.model_dump()
         case dict():
             return {key: _resolve(each) for key, each in value.items()}
         case list():

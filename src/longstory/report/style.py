@@ -1,6 +1,7 @@
 """How every figure looks: plain enough for a paper, and clear without colour."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -28,7 +29,7 @@ VERDICTS = {
 }
 WIDTH = 6.5  # inches: the text of a page
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",

@@ -55,12 +55,15 @@ class Abstractive(WrittenSummary):
     seed: NonNegativeInt = 0
     """With the document itself, this decides a sampled summary."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """In a study, `auto` is the study's precision."""
+    """`auto` is the study's, but fp32 for sampling: bf16's rounding would let a batch sway a draw."""
 
-    def summarizing(self) -> dict[str, Any]:
+    def summarizing(self, automatic: str | None = None) -> dict[str, Any]:
         """The parameters that a summary depends on."""
         names = ("model", "revision", "generation", "prefix", "overflow", "input_tokens", "seed")
-        precision = best_precision() if self.precision == "auto" else self.precision
+        automatic = (
+            "fp32" if self.generation and self.generation.get("do_sample") else automatic or best_precision()
+        )
+        precision = automatic if self.precision == "auto" else self.precision
         return {name: getattr(self, name) for name in names} | {"precision": precision}
 
     def summarizer(self) -> "Summarizer":

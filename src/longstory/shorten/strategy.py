@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import PositiveInt
+from pydantic import ConfigDict, PositiveInt
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -34,6 +34,8 @@ class Strategy(TransformerMixin, BaseEstimator):
     """What the budget counts."""
     tokenizer: str | None = None
     """The model whose tokens count, when the unit is `tokens`."""
+
+    __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
 
     learns: ClassVar[bool] = False
     cross_fits: ClassVar[bool] = True
@@ -75,7 +77,7 @@ class Strategy(TransformerMixin, BaseEstimator):
         return self.reduce(self.measure(X))
 
     def fit_shorten(
-        self, X: Texts, y: ArrayLike | None = None, groups: ArrayLike | None = None
+        self, X: Texts, y: ArrayLike | None = None, groups: Iterable[Any] | None = None
     ) -> list[Shortened]:
         """Fit, and shorten the training documents as a classifier should see them."""
         documents = self.measure(X)
@@ -85,7 +87,7 @@ class Strategy(TransformerMixin, BaseEstimator):
         return self.shorten(documents)
 
     def shorten_out_of_fold(
-        self, X: Texts, y: ArrayLike | None, groups: ArrayLike | None = None
+        self, X: Texts, y: ArrayLike | None, groups: Iterable[Any] | None = None
     ) -> list[Shortened]:
         """Shorten each document with a copy of the strategy that never saw its label, nor its group's."""
         documents = self.measure(X)

@@ -21,7 +21,12 @@ from longstory.shorten.word_list import Ranking, WordList, rank_words
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
-TUNED = {"neighbours": (1, 3, 7), "occurrences": (1, "all"), "head": (0.1, 0.4), "tail": (0.0, 0.3)}
+TUNED: dict[str, tuple[Any, ...]] = {
+    "neighbours": (1, 3, 7),
+    "occurrences": (1, "all"),
+    "head": (0.1, 0.4),
+    "tail": (0.0, 0.3),
+}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -72,14 +77,16 @@ class TextGuide(Strategy):
                 words = self._rank(documents, labels).words
                 return [replace(self, **setting)._follow(words) for setting in settings]
 
-            self.chosen_ = settings[best_by_proxy(candidates, self.measure(documents), labels)]
+            self.chosen_: dict[str, Any] = settings[
+                best_by_proxy(candidates, self.measure(documents), labels)
+            ]
 
     def _rank(self, documents: Sequence[Document], labels: NDArray[Any]) -> WordList:
         return rank_words(Bag.of(document.text for document in documents), labels, **self.listing())
 
     def _follow(self, words: Sequence[str]) -> Self:
         self.ranks_ = {word: rank for rank, word in enumerate(words)}
-        self.chosen_: dict[str, Any] = {}
+        self.chosen_ = {}
         return self
 
     def select(self, document: Measured, budget: int) -> Spans:

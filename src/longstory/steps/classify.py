@@ -13,6 +13,7 @@ from longstory.files import read_json, remove, write_table
 from longstory.learners.examples import Examples
 from longstory.progress import Progress
 from longstory.steps.tables import Fold, read_column, read_folds, shortened_texts
+from longstory.study.classifier import load_classifier
 
 
 def classify(
@@ -21,13 +22,15 @@ def classify(
     corpus: Path,
     folds: Path,
     shortened: Path,
-    classifier: Any,
+    classifier: dict[str, Any],
     seed: int,
     model: Path | None = None,
     **context: Any,
 ) -> None:
     sources, labels = read_column(corpus, "text"), np.array(read_column(corpus, "label"))
-    learner = make_classifier(classifier, Context(model=read_json(model) if model else {}, **context))
+    learner = make_classifier(
+        load_classifier(classifier), Context(model=read_json(model) if model else {}, **context)
+    )
     parts = read_folds(folds)
     # Finished folds wait outside the declared output, which a failed job would lose.
     work = output.with_suffix(".work")

@@ -1,18 +1,16 @@
 """Keep the documents that take part, and list the others."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from longstory.corpus.filter import filter_corpus
 from longstory.files import write_table
-
-if TYPE_CHECKING:
-    from longstory.study.dataset import Filtering
+from longstory.study.dataset import Filtering
 
 
-def filter(output: Path, *, corpus: Path, filtering: "Filtering") -> None:
-    kept, dropped = filter_corpus(pd.read_parquet(corpus), filtering)
+def filter(output: Path, *, corpus: Path, filtering: dict[str, Any]) -> None:
+    kept, dropped = filter_corpus(pd.read_parquet(corpus), Filtering(**filtering))
     write_table(dropped, output.with_name("dropped.parquet"))
     write_table(kept, output)

@@ -53,7 +53,7 @@ def _hits(owner: Any, spans: Any, gold_owner: Any, gold: Any, sizes: Any) -> int
     return len(np.unique(owner[met]))
 
 
-def _positions(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+def _positions(shares: NDArray[np.float64]) -> NDArray[np.intp]:
     """How many spans cover each of evenly spaced points of a document."""
     points = (np.arange(POSITIONS) + 0.5) / POSITIONS
     return np.searchsorted(np.sort(shares[:, 0]), points, "right") - np.searchsorted(

@@ -29,13 +29,11 @@ def locate(output: Path, *, corpus: Path, folds: Path) -> None:
     parts = Bag.of(" ".join(part) for text in table["text"] for part in _parts(terms(text)[0]))
     probabilities = np.zeros((len(table), PARTS, len(classes)))
     for train, held in inner_folds(groups, 3):
-        examples, known = Examples.of(
-            whole[train], truth[train], np.zeros(len(train), bool), groups[train], True
-        )
+        examples, known = Examples.without_dev(whole[train], truth[train])
         if len(examples.features.vocabulary):
             rows = (held[:, None] * PARTS + np.arange(PARTS)).ravel()
-            read = WordModel.fit(examples.features, examples).predict_proba(parts[rows])
-            probabilities[np.ix_(held, range(PARTS), known)] = read.reshape(len(held), PARTS, -1)
+            read = WordModel.fit(examples).predict_proba(parts[rows])
+            probabilities[np.ix_(held, np.arange(PARTS), known)] = read.reshape(len(held), PARTS, -1)
     values = [score("roc_auc", truth, probabilities[:, part]) for part in range(PARTS)]
     write_table(pd.DataFrame({"position": (np.arange(PARTS) + 0.5) / PARTS, "roc_auc": values}), output)
 

@@ -32,7 +32,7 @@ def shorten(
     table = pd.read_parquet(corpus)
     labels, given = table["label"].to_numpy(), documents_of(table)
     strategy: Any = import_strategy(kind)(
-        **parameters, tokenizer=model and str(model.with_name("tokenizer.json"))
+        **parameters, tokenizer=str(model.with_name("tokenizer.json")) if model else None
     )
     facts: dict[str, Any] = {"chosen": {}}
     learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new

@@ -9,12 +9,16 @@ from longstory.study.base import Name, Settings
 
 
 class AnyKind(Settings):
+    """A mapping with a `kind`, the keys of that kind, and any of these."""
+
     name: Name
     """What the results call it. By default, its kind."""
     class_weight: Literal["balanced"] | None = None
     """`balanced` makes every class weigh the same in training."""
     strategies: list[str] | None = None
     """Run it with these strategies alone, such as `[full]` for a reference."""
+    datasets: list[str] | None = None
+    """Run it on these datasets alone, such as those in its language."""
 
 
 class Pretrained(AnyKind):
@@ -68,7 +72,7 @@ class Tfidf(AnyKind):
     kind: Literal["tfidf"]
 
 
-KINDS = {"embed": Embed, "finetune": Finetune, "tfidf": Tfidf}
+KINDS: dict[str, type[AnyKind]] = {"embed": Embed, "finetune": Finetune, "tfidf": Tfidf}
 
 
 def _with_kind(given: Any) -> Any:
@@ -83,3 +87,7 @@ def _with_kind(given: Any) -> Any:
 
 
 Classifier = Annotated[Embed | Finetune | Tfidf, Field(discriminator="kind"), BeforeValidator(_with_kind)]
+
+
+def load_classifier(settings: dict[str, Any]) -> AnyKind:
+    return KINDS[settings["kind"]](**settings)

@@ -10,10 +10,7 @@ OptionalColumn = str | Literal[False] | None
 
 
 class Reading(Settings):
-    """Where the documents are, and which column holds what.
-
-    An optional column is found under its own name unless another is given; `false` leaves it unused.
-    """
+    """Where the documents are, and which column holds what."""
 
     source: Literal["imdb-sample", "imdb", "indosum"] | None = None
     """A public corpus. With `path`, a local copy of it."""
@@ -51,7 +48,10 @@ class Filtering(Settings):
 
 
 class Dataset(Filtering, Reading):
-    """A corpus in a study."""
+    """A corpus in a study.
+
+    An optional column is found under its own name unless another is given; `false` leaves it unused.
+    """
 
     name: Name
     """What the results call it."""

@@ -28,7 +28,7 @@ class Variant:
         listed = classifier.strategies is None or bool(
             {self.name, self.entry.name} & {*classifier.strategies}
         )
-        return listed and dataset in (self.entry.datasets or [dataset])
+        return listed and all(dataset in (each.datasets or [dataset]) for each in (self.entry, classifier))
 
     def describe(self) -> dict[str, Any]:
         """For the record of a study: all its parameters, with their defaults filled in."""

@@ -82,14 +82,18 @@ class Study(Settings):
         variants = self.variants()
         datasets, classifiers = [d.name for d in self.datasets], [c.name for c in self.classifiers]
         strategies = [variant.name for variant in variants]
-        listed = {"datasets": datasets, "classifiers": classifiers, "strategies": strategies}
+        listed: dict[str, list[Any]] = {
+            "datasets": datasets,
+            "classifiers": classifiers,
+            "strategies": strategies,
+        }
         for key, values in {**listed, "budgets": self.budgets, "seeds": self.seeds}.items():
             value, times = Counter(str(value).lower() for value in values).most_common(1)[0]
             if times > 1:
                 raise ValueError(f"{key}: {value!r} stands {times} times. Rename or remove all but one.")
         _among("baseline", [self.baseline_name()], strategies)
-        for entry in self.strategies:
-            _among(f"{entry.name}.datasets", entry.datasets or [], datasets)
+        for each in self.strategies + self.classifiers:
+            _among(f"{each.name}.datasets", each.datasets or [], datasets)
         entries = [entry.name for entry in self.strategies]
         for classifier in self.classifiers:
             _among(f"{classifier.name}.strategies", classifier.strategies or [], entries + strategies)

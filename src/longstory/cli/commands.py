@@ -1,0 +1,179 @@
+"""The `longstory` command. Each command imports what it needs when it runs, so that help is instant."""
+
+import logging
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter, validators
+
+from longstory.errors import LongstoryError
+from longstory.progress import log
+
+app = App(
+    name="longstory",
+    help="Find which way of shortening long documents keeps the most accuracy.",
+    default_parameter=Parameter(negative=()),
+)
+
+Text = Annotated[str | None, Parameter(help="The column of texts, where it is not obvious.")]
+Label = Annotated[str | None, Parameter(help="The column of labels, where it is not obvious.")]
+Budget = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
+
+
+@app.command(sort_key=1)
+def compare(
+    data: Path,
+    /,
+    *,
+    text: Text = None,
+    label: Label = None,
+    model: str | None = None,
+    budget: Budget = None,
+    name: str | None = None,
+) -> int:
+    """Compare ways of shortening on your own documents, and recommend one.
+
+    Args:
+        data: A table of texts and labels, or a folder with a folder for each class.
+        model: A hub name or a folder. By default, one that suits the documents' language.
+        budget: Tokens to keep. By default, chosen from the documents' lengths.
+        name: For results/NAME and NAME.yaml. By default, from the file's name.
+    """
+    from longstory.cli.compare import propose
+    from longstory.cli.workflow import run_study
+
+    return run_study(propose(data, text=text, label=label, model=model, budget=budget, name=name), [])
+
+
+@app.command(sort_key=2)
+def run(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int:
+    """Run a study into ./results.
+
+    Args:
+        arguments: A study file (or none, for the default study), then any Snakemake options, such as --dry-run.
+    """
+    from longstory.cli.workflow import run_study
+
+    has_study = bool(arguments) and Path(arguments[0]).suffix.lower() in {".yaml", ".yml", ".json"}
+    return run_study(Path(arguments[0]) if has_study else None, arguments[has_study:])
+
+
+@app.command(sort_key=3)
+def export(
+    results: Path,
+    out: Path,
+    /,
+    *,
+    strategy: str | None = None,
+    classifier: str | None = None,
+    dataset: str | None = None,
+    budget: Budget = None,
+) -> None:
+    """Refit a study's winner on all the data, into one folder.
+
+    Args:
+        results: The study's folder, such as results/NAME.
+        out: A new folder for the model.
+        strategy: Take the best run with this strategy.
+        classifier: Take the best run with this classifier.
+        dataset: Which dataset, if the study has several.
+        budget: Take the best run at this budget.
+    """
+    from longstory.export.refit import export as refit
+
+    refit(results, out, dataset=dataset, classifier=classifier, strategy=strategy, budget=budget)
+    log.info(f"Wrote {out}. Use it with: longstory predict {shlex.quote(str(out))} DATA")
+
+
+@app.command(sort_key=4)
+def predict(model: Path, data: Path, /, *, text: Text = None) -> None:
+    """Label documents with an exported model, as JSON Lines.
+
+    Args:
+        model: A folder that export wrote.
+        data: A table of texts.
+    """
+    from longstory.cli.lines import write_predictions
+
+    write_predictions(model, data, text)
+
+
+@app.command(sort_key=5)
+def inspect(data: Path, /, *, text: Text = None, label: Label = None, json: bool = False) -> None:
+    """Show what a file holds: counts, classes, lengths and duplicates.
+
+    Args:
+        data: A table of texts and labels, or a folder with a folder for each class.
+        json: Write JSON.
+    """
+    from longstory.cli.inspect import describe
+
+    print(describe(data, text, label, as_json=json))
+
+
+@app.command(sort_key=6)
+def shorten(
+    data: Path,
+    /,
+    *,
+    strategy: str,
+    budget: Budget,
+    unit: Literal["words", "tokens"] | None = None,
+    model: str | None = None,
+    text: Text = None,
+    label: Label = None,
+    fit_on: Path | None = None,
+) -> None:
+    """Shorten documents with one strategy, as JSON Lines.
+
+    Args:
+        data: A table of texts.
+        strategy: A built-in name, such as head_tail or evidence, or the import path of your own.
+        budget: The most to keep.
+        unit: What the budget counts. By default tokens if a model is given, or else words.
+        model: The model whose tokens count; for abstractive, also the summarizer.
+        fit_on: Labelled documents to learn from. Without them, DATA is shortened out of fold.
+    """
+    from longstory.cli.lines import write_shortened
+
+    write_shortened(data, strategy, budget, unit, model, text, label, fit_on)
+
+
+@app.command(sort_key=7)
+def figures(results: Path, /) -> None:
+    """Redraw a study's tables, figures and report from its results folder alone.
+
+    Args:
+        results: The folder, such as results/NAME.
+    """
+    from longstory.report.draw import draw_all
+    from longstory.report.results import Results
+
+    draw_all(Results(results))
+    log.info(f"Redrew the tables, the figures and {results / 'report.html'}")
+
+
+@app.command(sort_key=8)
+def cache(*, prune: bool = False) -> None:
+    """Show the size of ./results/cache.
+
+    Args:
+        prune: Delete what no study in ./results needs.
+    """
+    from longstory.cli.cache import show_cache
+
+    show_cache(prune=prune)
+
+
+def main() -> None:
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LongstoryError, OSError) as error:
+        sys.exit(f"Error: {error}")
