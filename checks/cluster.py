@@ -13,13 +13,7 @@ from small_study import predictions, write_study
 ROOT = Path(__file__).resolve().parents[1]
 RUN = [str(Path(sys.executable).with_name("longstory")), "run", "study.yaml"]
 # This Slurm has no accounting database, and there is no need to be gentle with it.
-QUICKLY = [
-    "--slurm-status-command",
-    "squeue",
-    "--slurm-init-seconds-before-status-checks",
-    "2",
-    "--slurm-no-account",
-]
+QUICKLY = ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2", "--slurm-no-account"]
 
 
 def queue(*options: str) -> list[list[str]]:
@@ -28,9 +22,7 @@ def queue(*options: str) -> list[list[str]]:
 
 
 def on_slurm() -> None:
-    threads = ",".join(
-        f"{rule}={len(os.sched_getaffinity(0))}" for rule in ("summarize", "encode", "finetune")
-    )
+    threads = ",".join(f"{rule}={len(os.sched_getaffinity(0))}" for rule in ("summarize", "encode", "finetune"))
     run = subprocess.Popen(
         [*RUN, "--profile", str(ROOT / "profiles/slurm"), *QUICKLY, "--set-threads", *threads.split(",")]
     )
@@ -56,9 +48,7 @@ if __name__ == "__main__":
         # Models are fetched where there is a network. Inside, there is none.
         subprocess.run([*RUN, "--", "models"], cwd=cluster, check=True)
         subprocess.run(
-            [ROOT / "checks/slurm.sh", sys.executable, Path(__file__).resolve(), "--on-slurm"],
-            cwd=cluster,
-            check=True,
+            [ROOT / "checks/slurm.sh", sys.executable, Path(__file__).resolve(), "--on-slurm"], cwd=cluster, check=True
         )
         pd.testing.assert_frame_equal(predictions(cluster), predictions(local), check_exact=True)
         print("Slurm gave the same predictions as a local run, with one job cancelled and retried.")

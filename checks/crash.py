@@ -74,6 +74,4 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        print(
-            f"The predictions are the same after {survives(Path(root), given.kills, given.seed)} interruptions."
-        )
+        print(f"The predictions are the same after {survives(Path(root), given.kills, given.seed)} interruptions.")

@@ -43,21 +43,15 @@ def page() -> str:
             f"### `{first}`", import_strategy(f"longstory.shorten.{path}"), skip=tuple(SET_BY_THE_STUDY)
         )
         if presets:
-            shares = {
-                name: ", ".join(f"{key} {value}" for key, value in KINDS[name][1].items()) for name in presets
-            }
-            sections.append(
-                "Ready made: " + "; ".join(f"`{name}` ({each})" for name, each in shares.items()) + ".\n"
-            )
+            shares = {name: ", ".join(f"{key} {value}" for key, value in KINDS[name][1].items()) for name in presets}
+            sections.append("Ready made: " + "; ".join(f"`{name}` ({each})" for name, each in shares.items()) + ".\n")
     sections += _section("## A classifier", classifier.AnyKind, optional=("name",))
     for name, kind in classifier.KINDS.items():
         sections += _section(f"### `kind: {name}`", kind, skip=("kind", *classifier.AnyKind.model_fields))
     return "\n".join([*sections, *_section("## Published scores", Published)])
 
 
-def _section(
-    title: str, kind: Any, *, skip: tuple[str, ...] = (), optional: tuple[str, ...] = ()
-) -> Iterator[str]:
+def _section(title: str, kind: Any, *, skip: tuple[str, ...] = (), optional: tuple[str, ...] = ()) -> Iterator[str]:
     described = TypeAdapter(kind).json_schema()
     meanings = {
         each.arg_name: each.description
@@ -85,9 +79,7 @@ def _values(field: dict[str, Any]) -> str:
     if "anyOf" in field:
         return ", ".join(_values(each) for each in field["anyOf"] if each.get("type") != "null")
     if "enum" in field or "const" in field:
-        return ", ".join(
-            f"`{json.dumps(each).strip(chr(34))}`" for each in field.get("enum", [field.get("const")])
-        )
+        return ", ".join(f"`{json.dumps(each).strip(chr(34))}`" for each in field.get("enum", [field.get("const")]))
     names = {"array": "list", "object": "mapping", "string": "text", "boolean": "`true`, `false`"}
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     bounds = " and ".join(f"{sign} {field[key]:g}" for key, sign in signs.items() if key in field)
@@ -95,10 +87,7 @@ def _values(field: dict[str, Any]) -> str:
 
 
 def files() -> dict[Path, str]:
-    return {
-        Path("docs/settings.md"): page(),
-        Path("config/schema.json"): json.dumps(schema(), indent=1) + "\n",
-    }
+    return {Path("docs/settings.md"): page(), Path("config/schema.json"): json.dumps(schema(), indent=1) + "\n"}
 
 
 if __name__ == "__main__":

@@ -51,7 +51,6 @@ def noise(count=300, *, seed=0):
     """Texts of many rare words with labels that mean nothing: whatever leaks shows as skill."""
     rng = np.random.default_rng(seed)
     texts = [
-        " ".join(f"w{word}" + "." * (rng.random() < 0.2) for word in rng.integers(600, size=80))
-        for _ in range(count)
+        " ".join(f"w{word}" + "." * (rng.random() < 0.2) for word in rng.integers(600, size=80)) for _ in range(count)
     ]
     return pd.DataFrame({"text": texts, "label": rng.permutation(["a", "b"] * (count // 2))})

@@ -33,9 +33,7 @@ def test_the_tutorial(here):
     follow("tutorial.md")
     predicted = [json.loads(line)["predicted"] for line in Path("predictions.jsonl").read_text().splitlines()]
     assert (len(predicted), set(predicted)) == (200, {"neg", "pos"})
-    assert {
-        len(json.loads(line)["text"].split()) for line in Path("short.jsonl").read_text().splitlines()
-    } == {100}
+    assert {len(json.loads(line)["text"].split()) for line in Path("short.jsonl").read_text().splitlines()} == {100}
 
 
 def test_the_page_on_adding_a_strategy(here):
@@ -57,7 +55,5 @@ def test_each_study_file_loads_and_meets_the_schema(path):
 
 def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("*/*.md")]:
-        for target in (
-            re.findall(r"\]\((?!http)([^)#]+)", page.read_text()) if page.parent.name[0] != "." else ()
-        ):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()) if page.parent.name[0] != "." else ():
             assert (page.parent / target).exists(), f"{page}: {target}"

@@ -13,16 +13,7 @@ if TYPE_CHECKING:
     from longstory.shorten.strategy import Strategy
     from longstory.shorten.text_guide import TextGuide
 
-__all__ = [
-    "Abstractive",
-    "Evidence",
-    "Extractive",
-    "LongstoryError",
-    "Position",
-    "Strategy",
-    "TextGuide",
-    "load",
-]
+__all__ = ["Abstractive", "Evidence", "Extractive", "LongstoryError", "Position", "Strategy", "TextGuide", "load"]
 
 # Imported on first use, so that no job or command pays for what it does not need.
 _HOMES = {

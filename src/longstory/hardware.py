@@ -50,9 +50,7 @@ def a_gpu_of_its_own(locks: Path) -> Iterator[None]:
         return
     for device in cycle(devices):
         try:
-            held = FileLock(locks / f"{socket.gethostname()}-{device.replace('/', '-')}.lock").acquire(
-                timeout=0.1
-            )
+            held = FileLock(locks / f"{socket.gethostname()}-{device.replace('/', '-')}.lock").acquire(timeout=0.1)
         except Timeout:
             continue
         with held:

@@ -43,9 +43,7 @@ def save_learned(owner: Any, folder: Path) -> None:
             "Keep what it learns in arrays, numbers, strings, lists, sets and dicts."
         )
 
-    learned = {
-        name: pack(value) for name, value in vars(owner).items() if name.endswith("_") and name[0] != "_"
-    }
+    learned = {name: pack(value) for name, value in vars(owner).items() if name.endswith("_") and name[0] != "_"}
     write_json(learned, folder / "learned.json")
     (folder / "learned.safetensors").write_bytes(safetensors.numpy.save(arrays))
 
@@ -59,9 +57,7 @@ def restore_learned(owner: Any, folder: Path) -> None:
                 return arrays[name]
             case {"objects": values}:
                 return np.array(unpack(values), object)
-            case {"learner": name, "fields": fields} if dataclasses.is_dataclass(
-                resolve_name(LEARNERS + name)
-            ):
+            case {"learner": name, "fields": fields} if dataclasses.is_dataclass(resolve_name(LEARNERS + name)):
                 return resolve_name(LEARNERS + name)(**{key: unpack(each) for key, each in fields.items()})
             case {"dict": pairs}:
                 return dict(unpack(pairs))

@@ -25,10 +25,7 @@ class TextStore:
         self.folder = folder
 
     def _keys(self) -> dict[Path, pa.ChunkedArray]:
-        return {
-            path: pq.read_table(path, columns=["key"])["key"]
-            for path in sorted(self.folder.glob("*.parquet"))
-        }
+        return {path: pq.read_table(path, columns=["key"])["key"] for path in sorted(self.folder.glob("*.parquet"))}
 
     def fill(
         self,
@@ -57,9 +54,7 @@ class TextStore:
         for start in range(0, len(order), at_once):
             keys = order[start : start + at_once]
             table = pa.table({"key": keys, **make([missing[key] for key in keys])})
-            with replacing(
-                self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:20]}.parquet"
-            ) as draft:
+            with replacing(self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:20]}.parquet") as draft:
                 pq.write_table(table, draft, use_dictionary=False, compression="none")
             progress.advance(len(keys), work=sum(len(missing[key]) for key in keys))
         return {"wanted": wanted, "distinct": len(distinct), "new": len(order)}
@@ -74,7 +69,5 @@ class TextStore:
         found = pa.concat_tables(parts) if parts else pa.table({"key": pa.array([], pa.binary())})
         positions = pc.index_in(wanted, value_set=found["key"].combine_chunks())
         if positions.null_count:
-            raise LongstoryError(
-                f"{self.folder} has lost some of its files. Delete that folder and run again."
-            )
+            raise LongstoryError(f"{self.folder} has lost some of its files. Delete that folder and run again.")
         return found.take(positions)

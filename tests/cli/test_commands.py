@@ -24,9 +24,7 @@ def lines(capsys, *arguments):
 
 def test_the_package_and_its_help_import_nothing_heavy():
     program = "import sys, longstory.cli.commands; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout.split()
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pandas", "sklearn", "torch", "snakemake"} & set(loaded)
     assert "compare" in longstory("--help").stdout
 
@@ -50,9 +48,7 @@ def test_shorten_needs_no_labels_for_a_position_and_keeps_every_row_in_order(her
 def test_shorten_counts_a_models_tokens(here, capsys, tiny_encoder):
     Path("d.csv").write_text("text\nthe xyz film is good\n")
     assert (
-        lines(capsys, "shorten", "d.csv", "--strategy", "head", "--budget", 5, "--model", tiny_encoder)[
-            "text"
-        ][0]
+        lines(capsys, "shorten", "d.csv", "--strategy", "head", "--budget", 5, "--model", tiny_encoder)["text"][0]
         == "the xyz film"
     )
 
@@ -72,16 +68,14 @@ def test_shorten_never_lets_a_document_see_its_own_label(strategy, here, capsys)
 def test_shorten_can_learn_from_one_file_and_apply_to_another(here, capsys):
     reviews(100).to_csv("train.csv", index=False)
     reviews(10, seed=1)[["text"]].to_csv("new.csv", index=False)
-    kept = lines(
-        capsys, "shorten", "new.csv", "--strategy", "text_guide", "--budget", 8, "--fit-on", "train.csv"
-    )["text"]
+    kept = lines(capsys, "shorten", "new.csv", "--strategy", "text_guide", "--budget", 8, "--fit-on", "train.csv")[
+        "text"
+    ]
     assert kept.str.contains("|".join(CUES["pos"] + CUES["neg"])).all()
 
 
 def propose(path="My Reviews.csv", **given):
-    chosen = compare.propose(
-        Path(path), **dict.fromkeys(["text", "label", "model", "budget", "name"]) | given
-    )
+    chosen = compare.propose(Path(path), **dict.fromkeys(["text", "label", "model", "budget", "name"]) | given)
     return chosen, yaml.safe_load(chosen.read_text())
 
 

@@ -96,9 +96,7 @@ def test_own_partitions_are_followed_and_ignore_the_test_labels(own, dev):
     first = table["part"][:240]
     assert set(first[first == "test"].index % 3) == {0} and "train" not in set(first[::3])
     assert "dev" in set(first)
-    kept.loc[first == "test", "label"] = np.random.default_rng(0).choice(
-        list("Aabcz"), (first == "test").sum()
-    )
+    kept.loc[first == "test", "label"] = np.random.default_rng(0).choice(list("Aabcz"), (first == "test").sum())
     assert divide(kept, dev=dev)["part"][:240].equals(first)
 
 

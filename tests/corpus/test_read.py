@@ -37,10 +37,7 @@ def test_optional_columns_are_found_announced_and_survive_parquet(read, caplog, 
     content = "ID,text,label,Group,fold,summary,extract\na,One. Two.,x,g,0,Both,two.\nb,Three,y,,7,,\n"
     read(content).to_parquet(tmp_path / "corpus.parquet")
     corpus = pd.read_parquet(tmp_path / "corpus.parquet")
-    assert corpus[["id", "group", "fold", "summary"]].values.tolist() == [
-        ["a", "g", 0, "Both"],
-        ["b", "", 7, ""],
-    ]
+    assert corpus[["id", "group", "fold", "summary"]].values.tolist() == [["a", "g", 0, "Both"], ["b", "", 7, ""]]
     assert corpus["extract"].map(list).tolist() == [[5, 9], []]
     assert "'Group'" in caplog.text
     assert "group" not in read(content, group=False)

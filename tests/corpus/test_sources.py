@@ -73,9 +73,7 @@ def serve(monkeypatch):
         for name in ARCHIVES:
             url = f"http://127.0.0.1:{server.server_port}/{name}"
             monkeypatch.setitem(ARCHIVES, name, Archive("a.tar.gz", url, hashlib.sha256(body).hexdigest()))
-        vars(server).update(
-            {"body": body, "starts": [], "breaks": 0, "resumes": True, "status": 0} | behaviour
-        )
+        vars(server).update({"body": body, "starts": [], "breaks": 0, "resumes": True, "status": 0} | behaviour)
         return server
 
     yield serve

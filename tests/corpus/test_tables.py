@@ -92,10 +92,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_documents(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *(
-            (text, "cp1252")
-            for text in ("café", "It’s fine", "£5", "naïve", "Grüße aus Köln", "señor", "€ 9")
-        ),
+        *((text, "cp1252") for text in ("café", "It’s fine", "£5", "naïve", "Grüße aus Köln", "señor", "€ 9")),
         ("Привет, как у тебя сегодня дела", "cp1251"),
         ("今日はとても良い天気ですね", "cp932"),
         ("今天天气很好我们去公园", "gbk"),

@@ -48,9 +48,7 @@ def alone(tmp_path_factory):
 def test_an_exported_model_labels_new_long_documents_from_its_folder_alone(
     strategy, classifier, here, tiny_encoder, tmp_path_factory
 ):
-    model = (
-        {} if classifier["kind"] == "tfidf" else {"model": str(shutil.copytree(tiny_encoder, "pretrained"))}
-    )
+    model = {} if classifier["kind"] == "tfidf" else {"model": str(shutil.copytree(tiny_encoder, "pretrained"))}
     exported(strategy, classifier | model)
     shutil.rmtree("pretrained", ignore_errors=True)
     folder = alone(tmp_path_factory)
@@ -71,9 +69,7 @@ def test_a_summarizer_travels_with_the_model(here, tiny_summarizer, tmp_path_fac
 
 
 def test_a_fine_tuned_model_opens_in_plain_transformers_and_a_fresh_process_agrees(here, tiny_encoder):
-    results = exported(
-        "tail", {"kind": "finetune", "model": tiny_encoder, "epochs": 6, "learning_rate": 3e-3}
-    )
+    results = exported("tail", {"kind": "finetune", "model": tiny_encoder, "epochs": 6, "learning_rate": 3e-3})
     epochs = sorted(each["chosen"]["epoch"] for each in read_json(results / "data/runs.json")[1]["trainings"])
     assert read_json(Path("model/longstory.json"))["chosen"] == {"epoch": epochs[1]}
     model = load("model")
@@ -87,9 +83,7 @@ def test_a_fine_tuned_model_opens_in_plain_transformers_and_a_fresh_process_agre
         np.testing.assert_allclose(plain(**inputs).logits.softmax(1), ours, atol=0.03)
     assert list(plain.config.id2label.values()) == ["007", "NA"]
 
-    pd.concat([NEW[["id", "text"]], pd.DataFrame({"id": ["blank"], "text": [" "]})]).to_csv(
-        "new.csv", index=False
-    )
+    pd.concat([NEW[["id", "text"]], pd.DataFrame({"id": ["blank"], "text": [" "]})]).to_csv("new.csv", index=False)
     *lines, blank = map(json.loads, longstory("predict", "model", "new.csv").stdout.splitlines())
     assert [line["id"] for line in lines] == NEW["id"].tolist()
     np.testing.assert_allclose([list(line["probabilities"].values()) for line in lines], ours, atol=1e-6)

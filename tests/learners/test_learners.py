@@ -55,14 +55,8 @@ def test_dev_chooses_a_firm_penalty_for_noise_and_a_loose_one_for_signal():
 
 def test_the_word_model_is_tfidf_with_logistic_regression(imdb):
     data = imdb[imdb["text"].map(str.isascii)][:150]
-    train, test, y = (
-        data["text"][:100],
-        data["text"][100:],
-        np.unique(data["label"][:100], return_inverse=True)[1],
-    )
-    theirs = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=WITHOUT_DEV)).fit(
-        train, y
-    )
+    train, test, y = (data["text"][:100], data["text"][100:], np.unique(data["label"][:100], return_inverse=True)[1])
+    theirs = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=WITHOUT_DEV)).fit(train, y)
     ours = WordModel.fit(replace(examples(y), features=Bag.of(train)))
     np.testing.assert_allclose(ours.predict_proba(Bag.of(test)), theirs.predict_proba(test), atol=2e-3)
     bag = Bag.of(test[:1])
@@ -71,9 +65,7 @@ def test_the_word_model_is_tfidf_with_logistic_regression(imdb):
 
 
 def test_chunks_pool_by_document():
-    chunks = Chunks(
-        np.array([[1, 8], [3, 2], [5, 5], [0, 1], [2, 4], [4, 1]], np.float32), np.array([2, 1, 3])
-    )
+    chunks = Chunks(np.array([[1, 8], [3, 2], [5, 5], [0, 1], [2, 4], [4, 1]], np.float32), np.array([2, 1, 3]))
     np.testing.assert_allclose(chunks.attend(np.zeros(2)), [[2, 5], [5, 5], [2, 2]])
     np.testing.assert_allclose(chunks[np.array([2, 0])].max(), [[4, 4], [3, 8]])
 

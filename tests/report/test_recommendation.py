@@ -36,17 +36,10 @@ def advice(runs, documents=4000):
             pd.DataFrame(
                 names
                 | columns
-                | {
-                    "label": truth.astype(str),
-                    "predicted": said.astype(str),
-                    "p_0": 1.0 - said,
-                    "p_1": 1.0 * said,
-                }
+                | {"label": truth.astype(str), "predicted": said.astype(str), "p_0": 1.0 - said, "p_1": 1.0 * said}
             )
         )
-        costs.append(
-            names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "share_cut_by_model": 0}
-        )
+        costs.append(names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "share_cut_by_model": 0})
     write_table(pd.concat(tables).astype({"budget": "Int64"}), folder / "predictions.parquet")
     write_csv(pd.DataFrame(costs).astype({"budget": "Int64"}), folder / "costs.csv")
     write_json({"format": 1, **plan(settings).of("aggregate")[0].given["study"]}, folder / "study.json")
@@ -70,9 +63,7 @@ def test_a_clear_winner_is_named():
 
 
 def test_a_cheaper_budget_that_holds_is_preferred_to_the_top_score():
-    said = advice(
-        [("bert", "head", 32, 0.3, 1), ("bert", "head", 128, 0.101, 5), ("bert", "head", 510, 0.1, 20)]
-    )
+    said = advice([("bert", "head", 32, 0.3, 1), ("bert", "head", 128, 0.101, 5), ("bert", "head", 510, 0.1, 20)])
     assert said.startswith(
         "Use head at 128 tokens: it is the cheapest choice shown to be within 0.02 of the best, at 25%"
     )

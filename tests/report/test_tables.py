@@ -40,9 +40,7 @@ def test_table_iv_on_the_indosum_sample(corpora, here):
     }
     lengths = found["lengths"].set_index("strategy")["mean"].round(1)
     assert (lengths["head"], lengths["gold_extractive"]) == (70, 74.9)
-    assert lengths["gold_abstractive"] == pytest.approx(
-        67.8, abs=0.5
-    )  # a summary's blank tokens are no words
+    assert lengths["gold_abstractive"] == pytest.approx(67.8, abs=0.5)  # a summary's blank tokens are no words
     assert found["ranking"].set_index("strategy").at["head", "published macro_f1"] == 0.778
 
 
@@ -52,9 +50,7 @@ def test_any_corpus_with_the_columns_gets_the_papers_tables(here):
         " ".join(text.split()[-5:] if row < 20 else text.split()[:5]) for row, text in enumerate(data["text"])
     ]
     found = made(
-        study(
-            data, strategies=["head", "tail", "middle", "gold_extractive"], budgets=[10], dev="from_heldout"
-        )
+        study(data, strategies=["head", "tail", "middle", "gold_extractive"], budgets=[10], dev="from_heldout")
     )
     assert dict(found["hits"][["strategy", "hits"]].to_numpy()) == {
         "gold_extractive": 60,
@@ -62,10 +58,7 @@ def test_any_corpus_with_the_columns_gets_the_papers_tables(here):
         "tail": 20,
         "middle": 0,
     }
-    assert (
-        found["folds-data"].groupby("fold")[["class pos", "class neg"]].sum().to_numpy().tolist()
-        == [[30, 30]] * 3
-    )
+    assert found["folds-data"].groupby("fold")[["class pos", "class neg"]].sum().to_numpy().tolist() == [[30, 30]] * 3
     tested = pd.read_parquet("results/test/predictions.parquet").query("strategy == 'middle'")
     by_class = found["by_class-data"].set_index("strategy")
     assert by_class.at["middle", "class pos"] == pytest.approx(
@@ -86,29 +79,21 @@ def test_a_sweep_gets_a_table_and_a_figure_and_a_strategy_without_a_budget_stand
     assert pd.read_csv(results / "comparisons.csv").query("strategy == 'full'")["budget"].tolist() == [8, 16]
     signal = pd.read_parquet(results / "data/signal.parquet")["roc_auc"]
     assert signal[8:].min() > 0.8 > signal[:7].max()
-    positions = (
-        pd.read_parquet(results / "data/coverage.parquet").query("strategy == 'head'")["positions"].iloc[0]
-    )
+    positions = pd.read_parquet(results / "data/coverage.parquet").query("strategy == 'head'")["positions"].iloc[0]
     assert (positions[0], positions[-1]) == (1, 0)
 
 
 def test_a_users_own_split_and_names_that_look_like_numbers_come_through(here):
     data = reviews(60).assign(split=["train"] * 40 + ["test"] * 20)
     results = run(
-        study(data, strategies=[{"name": "007", "kind": "tail"}, {"name": "NA", "kind": "text_guide"}]),
-        "draw",
+        study(data, strategies=[{"name": "007", "kind": "tail"}, {"name": "NA", "kind": "text_guide"}]), "draw"
     )
     assert set(Results(results).ranking["strategy"]) == {"007", "NA"}
-    assert (
-        pd.read_parquet(results / "predictions.parquet")["id"].unique().tolist() == data["id"][40:].tolist()
-    )
+    assert pd.read_parquet(results / "predictions.parquet")["id"].unique().tolist() == data["id"][40:].tolist()
 
 
 def test_a_study_of_one_run_is_reported_too(here):
-    assert (
-        "nothing was compared"
-        in (run(study(reviews(30), strategies=["full"]), "draw") / "ranking.txt").read_text()
-    )
+    assert "nothing was compared" in (run(study(reviews(30), strategies=["full"]), "draw") / "ranking.txt").read_text()
 
 
 def test_a_confidential_study_keeps_the_texts_out_of_its_folder(here):
@@ -132,18 +117,12 @@ def test_word_lists_are_averaged_and_compared_across_folds():
             "importance": [0.6, 0.4, 0.8, 0.2],
         }
     )
-    assert top_words(lists)[["word", "importance"]].to_numpy().tolist() == [
-        ["a", 0.7],
-        ["b", 0.2],
-        ["c", 0.1],
-    ]
+    assert top_words(lists)[["word", "importance"]].to_numpy().tolist() == [["a", 0.7], ["b", 0.2], ["c", 0.1]]
     assert stability(lists).at[0, "shared in top 10"] == 0.5
 
 
 def test_text_stays_text_in_a_spreadsheet_in_markdown_and_in_latex(tmp_path):
-    rows = pd.DataFrame(
-        {"word": ["=1+1", "@x", "-1", "a|<b>", r"50% \x_"], "value": [-0.5, 0.25, np.nan, 1.0, 2.0]}
-    )
+    rows = pd.DataFrame({"word": ["=1+1", "@x", "-1", "a|<b>", r"50% \x_"], "value": [-0.5, 0.25, np.nan, 1.0, 2.0]})
     Table("t", "A & B", rows).write(tmp_path)
     assert pd.read_csv(tmp_path / "t.csv")["word"].tolist()[:3] == ["'=1+1", "'@x", "-1"]
     assert r"a\|\<b\>" in (tmp_path / "t.md").read_text()

@@ -87,9 +87,7 @@ def test_a_token_budget_holds_when_the_model_tokenizes_the_result(model, imdb):
 
 
 @pytest.mark.parametrize("kind", BUDGETED)
-@pytest.mark.parametrize(
-    "text", ["今天天气很好我们去公园吧" * 30, "x9" * 45], ids=["chinese", "one long run"]
-)
+@pytest.mark.parametrize("text", ["今天天气很好我们去公园吧" * 30, "x9" * 45], ids=["chinese", "one long run"])
 def test_text_without_spaces_is_cut_between_tokens(kind, text, tiny_encoder):
     (shortened,) = fitted(kind).set_params(budget=20, unit="tokens", tokenizer=tiny_encoder).shorten([text])
     assert 15 <= len(AutoTokenizer.from_pretrained(tiny_encoder).tokenize(shortened.text)) <= 20

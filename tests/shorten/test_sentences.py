@@ -57,9 +57,7 @@ def test_evidence_finds_the_passage_that_decides_the_label(punctuated):
     texts = [part["text"] if punctuated else part["text"].str.replace(".", "") for part in (train, test)]
     kept = Evidence(budget=30).fit(texts[0], train["label"]).transform(texts[1])
     assert (
-        np.mean(
-            [any(cue in text for cue in CUES[label]) for text, label in zip(kept, test["label"], strict=True)]
-        )
+        np.mean([any(cue in text for cue in CUES[label]) for text, label in zip(kept, test["label"], strict=True)])
         > 0.9
     )
 
@@ -70,8 +68,7 @@ def test_evidence_shortens_a_training_document_without_its_own_label_or_its_grou
     flipped = np.where(groups == 0, np.where(labels == "a", "b", "a"), labels)
     strategy = Evidence(budget=20)
     before, after = (
-        [each.text for each in clone(strategy).fit_shorten(data["text"], y, groups)]
-        for y in (labels, flipped)
+        [each.text for each in clone(strategy).fit_shorten(data["text"], y, groups)] for y in (labels, flipped)
     )
     assert before[:10] == after[:10]
     assert before[10:] != after[10:]

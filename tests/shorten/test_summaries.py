@@ -11,10 +11,7 @@ SHORT = Document("One two.", "b", extract=as_spans([0, 3]), summary="w")
 
 
 def test_gold_summaries_keep_their_own_length():
-    assert build("gold_extractive", {"budget": 2}).transform([LONG, SHORT]) == [
-        "Three four five. Seven eight.",
-        "One",
-    ]
+    assert build("gold_extractive", {"budget": 2}).transform([LONG, SHORT]) == ["Three four five. Seven eight.", "One"]
     assert build("gold_abstractive", {"budget": 2}).transform([LONG, SHORT]) == ["w x y z", "w"]
 
 

@@ -77,10 +77,7 @@ def test_each_ranking_finds_the_words_that_tell_many_classes_apart_in_any_script
     cues = ["अच्छा", "плохо", "καλός", "buruk", "جيد", "좋다"]
     rng = np.random.default_rng(0)
     labels = np.arange(120) % 6
-    texts = [
-        " ".join([*(f"w{n}" for n in rng.integers(30, size=20)), cues[label].upper() + "!"])
-        for label in labels
-    ]
+    texts = [" ".join([*(f"w{n}" for n in rng.integers(30, size=20)), cues[label].upper() + "!"]) for label in labels]
     strategy = TextGuide(ranking=ranking, budget=1, neighbours=0).fit(texts, labels)
     assert set(list(strategy.ranks_)[:6]) == set(cues)
     assert strategy.transform(texts[:6]) == [cue.upper() + "!" for cue in cues]
@@ -100,8 +97,7 @@ def test_tuning_leaves_settings_that_waste_the_budget():
     data = reviews(150, where=(0.3, 0.7), cues=2)
     wasteful = {"budget": 10, "head": 1.0}
     assert not any(
-        cue in " ".join(TextGuide(**wasteful).fit_transform(data["text"], data["label"]))
-        for cue in CUES["pos"]
+        cue in " ".join(TextGuide(**wasteful).fit_transform(data["text"], data["label"])) for cue in CUES["pos"]
     )
     tuned = TextGuide(**wasteful, tune=True).fit(data["text"], data["label"])
     assert tuned.chosen_["head"] < 1

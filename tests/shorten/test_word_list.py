@@ -44,9 +44,7 @@ def test_mutual_information_is_scikit_learns(sample):
 
 def test_importance_is_xgbclassifiers(sample):
     gain = word_list.gain(boost(*sample))
-    np.testing.assert_allclose(
-        gain / gain.sum(), XGBClassifier().fit(*sample).feature_importances_, atol=1e-6
-    )
+    np.testing.assert_allclose(gain / gain.sum(), XGBClassifier().fit(*sample).feature_importances_, atol=1e-6)
 
 
 def test_tree_shap_is_the_shap_librarys(sample):
@@ -55,10 +53,7 @@ def test_tree_shap_is_the_shap_librarys(sample):
     explainer = shap.TreeExplainer(booster)
     explainer.model.model_type = "internal"  # shap's own algorithm, rather than a call back into XGBoost
     theirs = (
-        np.abs(explainer.shap_values(missing, check_additivity=False))
-        .reshape(200, 150, -1)
-        .sum(axis=2)
-        .mean(axis=0)
+        np.abs(explainer.shap_values(missing, check_additivity=False)).reshape(200, 150, -1).sum(axis=2).mean(axis=0)
     )
     np.testing.assert_allclose(word_list.tree_shap(booster, counts), theirs, atol=1e-4)
 

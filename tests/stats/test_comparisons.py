@@ -48,14 +48,7 @@ def test_identical_predictions_are_equivalent_at_any_margin(simulation, metric, 
     world = simulation(classes=classes)
     same = [world.probabilities(1) for _ in range(seeds)]
     row = compare(world.study(head=same, tail=same), metric=metric, margin=0).loc["tail"]
-    assert row[["difference", "low", "high", "p", "p_holm", "verdict"]].tolist() == [
-        0,
-        0,
-        0,
-        1,
-        1,
-        "equivalent",
-    ]
+    assert row[["difference", "low", "high", "p", "p_holm", "verdict"]].tolist() == [0, 0, 0, 1, 1, "equivalent"]
 
 
 @pytest.mark.parametrize(("wrong", "stars"), [(230, ""), (190, ""), (179, "*"), (166, "**"), (140, "***")])

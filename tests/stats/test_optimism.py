@@ -36,8 +36,6 @@ def test_a_winner_that_needed_no_luck_keeps_its_score(simulation, rivals):
     world = simulation()
     good = [world.probabilities(2) for _ in range(2)]
     others = {"twin": good, "poor": [world.probabilities(0) for _ in range(2)]}
-    row = winner_scores(world.study(good=good, **{name: others[name] for name in rivals}), metric="mcc").iloc[
-        0
-    ]
+    row = winner_scores(world.study(good=good, **{name: others[name] for name in rivals}), metric="mcc").iloc[0]
     assert row["strategy"] == "good"
     assert row["corrected"] == pytest.approx(row["value"])

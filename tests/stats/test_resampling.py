@@ -32,16 +32,13 @@ def test_resamples_agree_with_scipy(simulation, metric, classes, seeds, grouped)
     group = np.r_[np.arange(700), 700 + np.arange(200) // 10] if grouped else np.arange(900)
     world = simulation(900, classes, group=group)
     a, b = (
-        [world.probabilities(skill + world.rng.normal(0, 2, 900)[group]) for _ in range(seeds)]
-        for skill in (2.5, 2)
+        [world.probabilities(skill + world.rng.normal(0, 2, 900)[group]) for _ in range(seeds)] for skill in (2.5, 2)
     )
     sizes = np.bincount(group)
 
     def both(drawn):
         documents = np.repeat(world.place, np.bincount(drawn, minlength=len(sizes))[group])
-        first, second = (
-            np.mean([score(metric, world.truth[documents], p[documents]) for p in run]) for run in (a, b)
-        )
+        first, second = (np.mean([score(metric, world.truth[documents], p[documents]) for p in run]) for run in (a, b))
         return np.array([first, first - second])
 
     expected = bootstrap((np.arange(len(sizes)),), both, n_resamples=1_000, method="percentile", rng=0)

@@ -28,9 +28,7 @@ def test_metrics_agree_with_scikit_learn_despite_ties_and_absent_classes(metric,
     for _ in range(4):
         truth = np.r_[0, 1, rng.integers(classes, size=documents)]
         probabilities = rng.multinomial(8, np.ones(classes) / classes, len(truth)) / 8
-        assert score(metric, truth, probabilities) == pytest.approx(
-            by_scikit_learn(metric, truth, probabilities)
-        )
+        assert score(metric, truth, probabilities) == pytest.approx(by_scikit_learn(metric, truth, probabilities))
 
 
 def test_a_constant_prediction_has_no_correlation_and_one_class_has_no_auc():

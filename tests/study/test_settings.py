@@ -11,10 +11,7 @@ EMBED = {"name": "e", "kind": "embed", "model": "m"}
     ("change", "message"),
     [
         ({"budget": 5}, "unknown key 'budget'. Did you mean 'budgets'?"),
-        (
-            {"strategies": ["head", "headtail"]},
-            "strategies[1]: unknown strategy 'headtail'. Did you mean 'head_tail'?",
-        ),
+        ({"strategies": ["head", "headtail"]}, "strategies[1]: unknown strategy 'headtail'. Did you mean 'head_tail'?"),
         ({"strategies": [{"kind": "text_guide", "neighbors": 2}]}, "Did you mean 'neighbours'?"),
         (
             {"strategies": [{"kind": "text_guide", "sweep": {"size": [10, 0]}}]},
@@ -34,10 +31,7 @@ EMBED = {"name": "e", "kind": "embed", "model": "m"}
         ),
         ({"classifiers": [EMBED | {"strategies": ["tale"]}]}, "Did you mean 'tail'?"),
         (
-            {
-                "strategies": ["head", "tail", "middle"],
-                "classifiers": [EMBED | {"strategies": ["tail", "middle"]}],
-            },
+            {"strategies": ["head", "tail", "middle"], "classifiers": [EMBED | {"strategies": ["tail", "middle"]}]},
             "nothing to be tested against",
         ),
         ({"datasets": [{"name": "d"}]}, "give a `path`"),
@@ -55,9 +49,7 @@ def test_a_bad_setting_is_named_in_one_line(change, message):
 
 
 def test_numbers_that_yaml_leaves_as_strings_are_converted():
-    loaded = load_study(
-        study(budgets="64", classifiers=[{"kind": "finetune", "model": "m", "learning_rate": "2e-5"}])
-    )
+    loaded = load_study(study(budgets="64", classifiers=[{"kind": "finetune", "model": "m", "learning_rate": "2e-5"}]))
     assert (loaded.budgets, loaded.classifiers[0].learning_rate) == ([64], 0.00002)
 
 

@@ -23,10 +23,7 @@ def settings(here):
     return study(
         reviews(30),
         strategies=["head", "text_guide", "abstractive"],
-        classifiers=[
-            {"name": "e", "kind": "embed", "model": "a/b"},
-            {"name": "f", "kind": "finetune", "model": "a/b"},
-        ],
+        classifiers=[{"name": "e", "kind": "embed", "model": "a/b"}, {"name": "f", "kind": "finetune", "model": "a/b"}],
     )
 
 
@@ -45,32 +42,14 @@ def new_steps(before, after):
             {"strategies": ["head", "text_guide", "abstractive", "tail"]},
             {"shorten": 1, "encode": 1, "classify": 1, "finetune": 1},
         ),
-        (
-            {
-                "strategies": [
-                    "head",
-                    "text_guide",
-                    "abstractive",
-                    {"name": "same", "kind": "position", "head": 1},
-                ]
-            },
-            {},
-        ),
+        ({"strategies": ["head", "text_guide", "abstractive", {"name": "same", "kind": "position", "head": 1}]}, {}),
         (
             {"strategies": ["head", {"name": "text_guide", "neighbours": 1}, "abstractive"]},
             {"shorten": 1, "encode": 1, "classify": 1, "finetune": 1},
         ),
         (
             {"folds": 2},
-            {
-                "split": 1,
-                "locate": 1,
-                "rank_words": 1,
-                "shorten": 1,
-                "encode": 1,
-                "classify": 3,
-                "finetune": 3,
-            },
+            {"split": 1, "locate": 1, "rank_words": 1, "shorten": 1, "encode": 1, "classify": 3, "finetune": 3},
         ),
     ],
 )
@@ -115,17 +94,12 @@ def test_a_change_of_code_renews_the_steps_that_run_it(settings, here):
         for file, text in additions:
             (package / file).write_text((package / file).read_text() + text)
         return set(
-            subprocess.run(
-                [sys.executable, "-c", program], capture_output=True, text=True, check=True
-            ).stdout.split()
+            subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
         )
 
     before = {f"{rule}/{key}" for rule, key in plan(settings).steps}
     assert (
-        keys(
-            ("shorten/text_guide.py", '\n# A comment.\n"""A docstring."""\n'),
-            ("shorten/evidence.py", "X = 1\n"),
-        )
+        keys(("shorten/text_guide.py", '\n# A comment.\n"""A docstring."""\n'), ("shorten/evidence.py", "X = 1\n"))
         == before
     )
     renewed = Counter(key.partition("/")[0] for key in keys(("shorten/text_guide.py", "X = 1\n")) - before)

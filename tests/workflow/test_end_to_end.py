@@ -27,9 +27,7 @@ def finished(tmp_path_factory, tiny_encoder, tiny_summarizer):
         {"name": "tuned", "kind": "finetune", "model": tiny_encoder, "epochs": 1, "strategies": ["head"]},
     ]
     with chdir(folder):
-        settings = study(
-            reviews(90, cues=8), strategies=["head", "text_guide", summary], classifiers=classifiers
-        )
+        settings = study(reviews(90, cues=8), strategies=["head", "text_guide", summary], classifiers=classifiers)
         done = longstory("run", saved(settings), "--cores", "8", "--resources", "gpu=1")
     return folder, settings, done
 
@@ -38,9 +36,7 @@ def finished(tmp_path_factory, tiny_encoder, tiny_summarizer):
 def copy(finished, here):
     """The finished study's folder, moved, with every file's age lost."""
     for name in ("results", "data.csv", "study.yaml"):
-        shutil.copytree(finished[0] / name, name) if name == "results" else shutil.copy(
-            finished[0] / name, name
-        )
+        shutil.copytree(finished[0] / name, name) if name == "results" else shutil.copy(finished[0] / name, name)
     for path in Path("results/cache").rglob("*"):
         os.utime(path)
     return finished[1]
@@ -58,16 +54,14 @@ def test_a_study_writes_its_results_and_ends_with_the_ranking(finished):
     assert len(tested) == 90 * 4
     assert tested["budget"].isna().equals(tested["strategy"] == "abstractive")
     for (classifier, strategy), rows in tested.groupby(["classifier", "strategy"]):
-        (value,) = scores.query(
-            f"classifier == '{classifier}' and strategy == '{strategy}' and metric == 'mcc'"
-        )["value"]
+        (value,) = scores.query(f"classifier == '{classifier}' and strategy == '{strategy}' and metric == 'mcc'")[
+            "value"
+        ]
         assert value == pytest.approx(matthews_corrcoef(rows["label"], rows["predicted"]))
-    assert (
-        pd.read_csv(results / "comparisons.csv").set_index("strategy").at["text_guide", "verdict"] == "better"
+    assert pd.read_csv(results / "comparisons.csv").set_index("strategy").at["text_guide", "verdict"] == "better"
+    assert (pd.read_csv(results / "costs.csv")[["shorten_seconds", "train_seconds", "predict_seconds"]] > 0).all(
+        axis=None
     )
-    assert (
-        pd.read_csv(results / "costs.csv")[["shorten_seconds", "train_seconds", "predict_seconds"]] > 0
-    ).all(axis=None)
     assert json.loads((results / "study.json").read_text())["format"] == 1
     assert {"ranking-data.svg", "differences-data.png", "lengths-data.png"} <= {
         path.name for path in (results / "figures").iterdir()
@@ -138,7 +132,8 @@ def test_a_second_run_in_the_same_folder_is_refused(here):
 
 def test_a_failed_job_spares_the_others_and_its_cause_is_on_the_screen(here):
     Path("mine.py").write_text(
-        "from longstory import Strategy\n\nclass Broken(Strategy):\n    def select(self, document, budget):\n        return 1 / 0\n"
+        "from longstory import Strategy\n\nclass Broken(Strategy):\n"
+        "    def select(self, document, budget):\n        return 1 / 0\n"
     )
     done = longstory("run", saved(study(reviews(30), strategies=["mine:Broken", "head"])), check=False)
     assert "ZeroDivisionError" in done.stderr
@@ -146,9 +141,7 @@ def test_a_failed_job_spares_the_others_and_its_cause_is_on_the_screen(here):
 
 
 def snakemake(*arguments):
-    done = subprocess.run(
-        [sys.executable, "-m", "snakemake", *arguments], capture_output=True, text=True, check=False
-    )
+    done = subprocess.run([sys.executable, "-m", "snakemake", *arguments], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
 
@@ -167,7 +160,8 @@ def test_the_default_study_is_the_default_and_snakemakes_own_tools_work(here):
 
 def test_another_workflow_can_import_this_one(here):
     Path("Snakefile").write_text(
-        f"module longstory:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n    config: {study(reviews(30))!r}\n\n"
+        f"module longstory:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n"
+        f"    config: {study(reviews(30))!r}\n\n"
         "use rule * from longstory as story_*\n"
     )
     snakemake("--cores", "2", "--", "story_folds")

@@ -12,12 +12,7 @@ from studies import plan, predictions, run, study
 
 from longstory.steps import classify
 
-LEARNERS = [
-    "head",
-    "text_guide",
-    {"name": "tuned", "kind": "text_guide", "tune": True, "size": 20},
-    "evidence",
-]
+LEARNERS = ["head", "text_guide", {"name": "tuned", "kind": "text_guide", "tune": True, "size": 20}, "evidence"]
 
 
 @pytest.fixture
@@ -56,9 +51,7 @@ def test_changing_one_folds_labels_leaves_its_predictions_unchanged(here, every_
     after = predictions(study(data, **settings))
     columns, held = before.columns.drop("label"), before["fold"] == 0
     pd.testing.assert_frame_equal(before.loc[held, columns], after.loc[held, columns], check_exact=True)
-    moved = (
-        (before["p_pos"] != after["p_pos"])[~held].groupby([before["classifier"], before["strategy"]]).any()
-    )
+    moved = (before["p_pos"] != after["p_pos"])[~held].groupby([before["classifier"], before["strategy"]]).any()
     assert moved.all()
 
 
@@ -81,9 +74,7 @@ def test_the_same_seed_gives_the_same_predictions_whatever_the_order_or_interrup
     here, every_classifier, monkeypatch
 ):
     strategies = ["head", "text_guide", "evidence", "full"]
-    settings = study(
-        reviews(45, where=(0, 1)), strategies=strategies, classifiers=every_classifier, seeds=[3]
-    )
+    settings = study(reviews(45, where=(0, 1)), strategies=strategies, classifiers=every_classifier, seeds=[3])
     key = ["classifier", "strategy", "id"]
     undisturbed = predictions(settings).sort_values(key, ignore_index=True)
     shutil.rmtree("results")

@@ -8,9 +8,7 @@ CHATTER = re.compile(
     r"|Provided resources|Conda environments: ignored"
 )
 # Snakemake's own account of a failed job: a traceback into its launcher, and the job's files.
-FAILURE = re.compile(
-    r"RuleException|Exiting because|At least one job|WorkflowError:\nAt least|Job failed, going on"
-)
+FAILURE = re.compile(r"RuleException|Exiting because|At least one job|WorkflowError:\nAt least|Job failed, going on")
 
 
 def causes():

@@ -1,3 +1,27 @@
+rule measure:
+    """Tokenize the corpus once for each model, to count budgets by."""
+    input:
+        needs("measure"),
+    output:
+        cached("measure"),
+    log:
+        LOGS / "measure/{key}.log",
+    benchmark:
+        LOGS / "measure/{key}.tsv"
+    conda:
+        "../../envs/longstory.yaml"
+    resources:
+        real_cores=1,
+        mem_mb=memory("measure"),
+        runtime=minutes("measure"),
+    params:
+        job=job("measure"),
+    message:
+        "{params.job[title]}"
+    script:
+        "../scripts/step.py"
+
+
 rule summarize:
     """Generate a shard's summaries, once for each document."""
     input:

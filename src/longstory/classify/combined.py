@@ -39,9 +39,7 @@ class CombinedClassifier(Classifier):
         if self._words is None or self._words[0] is not sources:  # every fold has the same sources
             self._words = sources, self.parts[1].read(sources, sources)
         words = self._words[1]
-        return replace(
-            own, features=Both([own.features, words.features]), seconds=own.seconds + words.seconds
-        )
+        return replace(own, features=Both([own.features, words.features]), seconds=own.seconds + words.seconds)
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
         (rows, own), (_, words) = (

@@ -27,9 +27,7 @@ class EmbedClassifier(Classifier):
         self.device = ", ".join(sorted(table["device"].unique().to_pylist()))
         counts = table["chunks"].to_numpy()
         vectors = table["vectors"].combine_chunks().flatten().to_numpy().reshape(counts.sum(), -1)
-        return Read(
-            Chunks(vectors, counts), *(table[name].to_numpy() for name in ("tokens", "cut", "seconds"))
-        )
+        return Read(Chunks(vectors, counts), *(table[name].to_numpy() for name in ("tokens", "cut", "seconds")))
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
         chunks = examples.features

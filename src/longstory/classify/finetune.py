@@ -31,9 +31,7 @@ class FinetuneClassifier(Classifier):
     def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
         tokenize, started = (self.tuned or self.tuner).tokenize, time.perf_counter()
         tokens = tokenize(texts)
-        return Read(
-            tokens, tokens.counts, tokens.cut, share_out(time.perf_counter() - started, tokens.counts)
-        )
+        return Read(tokens, tokens.counts, tokens.cut, share_out(time.perf_counter() - started, tokens.counts))
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
         train, dev = np.flatnonzero(~examples.dev), np.flatnonzero(examples.dev)

@@ -28,7 +28,9 @@ class Vectorizer:
         from longstory.neural.checkpoint import Checkpoint
         from longstory.neural.encode import Encoder
 
-        return Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
+        encoder = Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
+        encoder.encode(["A first pass is slow, and would count against whichever texts came first."])
+        return encoder
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
         from longstory.neural.device import device_name

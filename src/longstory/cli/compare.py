@@ -29,13 +29,7 @@ TOKENS_PER_SECOND = {"fp32": 4000, "bf16": 10_000, "gpu": 300_000}
 
 
 def propose(
-    data: Path,
-    *,
-    text: str | None,
-    label: str | None,
-    model: str | None,
-    budget: int | None,
-    name: str | None,
+    data: Path, *, text: str | None, label: str | None, model: str | None, budget: int | None, name: str | None
 ) -> Path:
     """Says what it chose, and returns the study file."""
     corpus, reading = read_labelled(data, text, label)
@@ -45,9 +39,7 @@ def propose(
     tokens = np.array([len(found) for found in sample]) * TOKENS_PER_TERM
     if model is None:
         model = ENGLISH if is_english(sample) else MULTILINGUAL
-        log.info(
-            f"The documents are {'in' if model == ENGLISH else 'not all in'} English, so the model is {model}."
-        )
+        log.info(f"The documents are {'in' if model == ENGLISH else 'not all in'} English, so the model is {model}.")
     # Half a typical document or less, so that strategies have something to choose between.
     budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
 
@@ -77,26 +69,21 @@ def propose(
         f"Comparing {', '.join(STRATEGIES)} at {budget} tokens in {study['folds']} folds, and a linear model on words."
     )
     log.info(
-        f"That should take about {duration(seconds)}, downloads apart. To change it, edit {path} and run: longstory run {path}"
+        f"That should take about {duration(seconds)}, downloads apart.\n"
+        f"To change it, edit {path} and run: longstory run {path}"
     )
     return path
 
 
 def is_english(documents: list[list[str]]) -> bool:
-    """Whether nine documents in ten have English's share of function words. Short ones are shared with many languages."""
-    shares = [
-        np.mean([len(term) > 2 and term in ENGLISH_STOP_WORDS for term in found])
-        for found in documents
-        if found
-    ]
+    """Whether nine documents in ten are rich in English function words, of three letters or more."""
+    shares = [np.mean([len(term) > 2 and term in ENGLISH_STOP_WORDS for term in found]) for found in documents if found]
     return bool(shares) and float(np.quantile(shares, 0.1)) > 0.1
 
 
 def _save(study: dict[str, Any]) -> Path:
     """Never over a file that says something else: its owner may have edited it."""
-    content = yaml.safe_dump(
-        study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
-    ).encode()
+    content = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110).encode()
     paths = (Path(f"{study['name']}{f'-{number}' if number > 1 else ''}.yaml") for number in count(1))
     path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
     path.write_bytes(content)

@@ -30,8 +30,10 @@ def describe(data: Path, text: str | None, label: str | None, *, as_json: bool) 
     more = [f"and {len(classes) - MOST_CLASSES:,} more"] if len(classes) > MOST_CLASSES else []
     rows = {
         "Columns": f"texts in {reading.text!r}, labels in {reading.label!r}",
-        "Documents": f"{facts['documents']:,} of {facts['rows']:,} rows ({facts['empty_texts']:,} lack a text, {facts['empty_labels']:,} a label)",
-        "Copies": f"{facts['duplicates']:,} duplicates, {facts['conflicts']:,} with conflicting labels, {facts['near_duplicates']:,} with a near copy",
+        "Documents": f"{facts['documents']:,} of {facts['rows']:,} rows "
+        f"({facts['empty_texts']:,} lack a text, {facts['empty_labels']:,} a label)",
+        "Copies": f"{facts['duplicates']:,} duplicates, {facts['conflicts']:,} with conflicting labels, "
+        f"{facts['near_duplicates']:,} with a near copy",
         "Classes": "\n".join(classes[:MOST_CLASSES] + more),
         "Words": ", ".join(f"{name} {value:,}" for name, value in facts["words"].items()),
         "Share over": ", ".join(f"{limit} words {share:.0%}" for limit, share in facts["share_over"].items()),

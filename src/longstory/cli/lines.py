@@ -49,9 +49,7 @@ def write_shortened(
     label: str | None,
     fit_on: Path | None,
 ) -> None:
-    strategy = build(
-        kind, {"budget": budget, "unit": unit or ("tokens" if model else "words"), "tokenizer": model}
-    )
+    strategy = build(kind, {"budget": budget, "unit": unit or ("tokens" if model else "words"), "tokenizer": model})
     if strategy.unit == "tokens" and not model:
         raise LongstoryError("To count tokens, name their model with --model.")
     if isinstance(strategy, Summary):
@@ -64,9 +62,7 @@ def write_shortened(
         strategy.fit(documents_of(train), train["label"])
     elif strategy.learns or not strategy.portable:
         corpus = read_labelled(data, text, label)[0]
-        texts = (
-            _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
-        )
+        texts = _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
         _write({"id": id, "text": text} for id, text in zip(corpus["id"], texts, strict=True))
         return
     progress = Progress("Documents", None)

@@ -29,8 +29,7 @@ ARCHIVES = {
     ),
     "indosum": Archive(
         "indosum.tar.gz",
-        "https://drive.usercontent.google.com/download"
-        "?id=1OgYbPfXFAv3TbwP1Qcwt_CC9cVWSJaco&export=download&confirm=t",
+        "https://drive.usercontent.google.com/download?id=1OgYbPfXFAv3TbwP1Qcwt_CC9cVWSJaco&export=download&confirm=t",
         "34e5c504f711dd8ec0e87dbf10eb1dbaefca86717194f95a14476afeb8810108",
     ),
 }

@@ -122,6 +122,4 @@ def _report(kept: pd.DataFrame, dropped: pd.DataFrame) -> None:
             f"There is only one class, {only[:40]!r}{counts and f', after dropping {counts}'}; "
             f"a classifier needs two. {mend}"
         )
-    log.info(
-        f"Kept {len(kept):,} of {len(kept) + len(dropped):,} documents{counts and f'; dropped {counts}'}."
-    )
+    log.info(f"Kept {len(kept):,} of {len(kept) + len(dropped):,} documents{counts and f'; dropped {counts}'}.")

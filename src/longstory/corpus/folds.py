@@ -17,11 +17,7 @@ TRAIN, DEV, TEST = range(3)
 
 
 def make_folds(
-    kept: pd.DataFrame,
-    *,
-    folds: int,
-    dev: Literal["from_train", "from_heldout"],
-    length_bins: list[int] | None,
+    kept: pd.DataFrame, *, folds: int, dev: Literal["from_train", "from_heldout"], length_bins: list[int] | None
 ) -> pd.DataFrame:
     """A line for each fold and document: `fold`, `row` (its position in `kept`), `part` and `group`.
 
@@ -53,9 +49,7 @@ def make_folds(
         if DEV not in parts:
             training = documents[parts == TRAIN]
             parts[training.index[_tenth(training, length_bins, fold, rng)]] = DEV
-        tables.append(
-            pd.DataFrame({"fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups})
-        )
+        tables.append(pd.DataFrame({"fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups}))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -101,9 +95,7 @@ def _quarter(strata: np.ndarray, groups: np.ndarray, fold: int, rng: np.random.G
     return is_dev if 0 < is_dev.sum() < len(is_dev) else groups == _smallest(groups)
 
 
-def _tenth(
-    training: pd.DataFrame, length_bins: list[int] | None, fold: int, rng: np.random.Generator
-) -> np.ndarray:
+def _tenth(training: pd.DataFrame, length_bins: list[int] | None, fold: int, rng: np.random.Generator) -> np.ndarray:
     """Which training documents are dev. It sees no others, and leaves every class some to train on."""
     strata, groups = _strata(training, length_bins, 2), training["group"].to_numpy()
     labels = pd.factorize(training["label"])[0]
@@ -116,14 +108,11 @@ def _tenth(
         if len(set(labels[groups != group])) == labels.max() + 1:
             return groups == group
     raise LongstoryError(
-        f"Fold {fold} trains on too few groups or documents to spare any for dev. "
-        "Add documents, or use finer groups."
+        f"Fold {fold} trains on too few groups or documents to spare any for dev. Add documents, or use finer groups."
     )
 
 
-def _choose(
-    strata: np.ndarray, groups: np.ndarray, wanted: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def _choose(strata: np.ndarray, groups: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return deal(strata, groups, np.column_stack([np.bincount(strata) - wanted, wanted]), rng) == 1
 
 
@@ -134,18 +123,14 @@ def _smallest(groups: np.ndarray) -> int:
 
 def _own_folds(folds: pd.Series) -> np.ndarray:
     if folds.nunique() < 2:
-        raise LongstoryError(
-            "Only one of your folds is left after filtering. Keep more, or set `fold: false`."
-        )
+        raise LongstoryError("Only one of your folds is left after filtering. Keep more, or set `fold: false`.")
     return folds.to_numpy()
 
 
 def _own_split(split: pd.Series) -> np.ndarray:
     for part in ("train", "test"):
         if not (split == part).any():
-            raise LongstoryError(
-                f"Your split has no {part} documents left. Keep more, or set `split: false`."
-            )
+            raise LongstoryError(f"Your split has no {part} documents left. Keep more, or set `split: false`.")
     return pd.Index(PARTS).get_indexer(split)
 
 

@@ -115,9 +115,7 @@ def _parse(text: str, path: Path, line: int) -> Any:
     except json.JSONDecodeError as error:
         line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
         if error.msg.startswith("Unterminated") or not any(end in text[error.pos :] for end in "]}"):
-            raise LongstoryError(
-                f"{path} is cut off, or not JSON, on line {line}. Export it again."
-            ) from error
+            raise LongstoryError(f"{path} is cut off, or not JSON, on line {line}. Export it again.") from error
         raise LongstoryError(f"{path}: line {line} is not valid JSON ({error.msg}). Correct it.") from error
 
 
@@ -164,9 +162,7 @@ def _sheet(path: Path) -> list[list[str]]:
             sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
             cells = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     except (zipfile.BadZipFile, CalamineError) as error:
-        raise LongstoryError(
-            f"{path} is cut off, locked or not a workbook. Save it again as xlsx."
-        ) from error
+        raise LongstoryError(f"{path} is cut off, locked or not a workbook. Save it again as xlsx.") from error
     name = max(cells, key=lambda name: sum(len(str(cell)) for row in cells[name] for cell in row))
     if sum(map(bool, cells.values())) > 1:
         log.info(f"{path.name} has several sheets. Only {name!r}, which holds the most text, is read.")
@@ -182,8 +178,7 @@ def _folder(folder: Path, names: Collection[str]) -> Iterator[Record]:
     files = sorted(
         file
         for file in inside
-        if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.parts)
-        and (folder / file).is_file()
+        if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.parts) and (folder / file).is_file()
     )
     documents = [file for file in files if _kind(file) in DOCUMENTS or _kind(file)[1:].isdigit()]
     documents = [file for file in documents if len(file.parts) > 1] or documents

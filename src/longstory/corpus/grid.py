@@ -16,9 +16,7 @@ LONGEST_NAME = 64
 NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 
 
-def grid_records(
-    rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str]
-) -> Iterator[dict[str, str]]:
+def grid_records(rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str]) -> Iterator[dict[str, str]]:
     """A record for each numbered row under the header. `names` are columns that the caller expects."""
     rows = iter(rows)
     head = list(islice((row for row in rows if _filled(row[1])), ROWS_TO_JUDGE))
@@ -94,9 +92,7 @@ def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
 
 def _recurs(cells: list[str], below: list[list[str]]) -> bool:
     """Whether a value comes again in its own column, as labels do and names do not."""
-    return any(
-        a.strip() and a.strip() == b.strip() for row in below for a, b in zip(cells, row, strict=False)
-    )
+    return any(a.strip() and a.strip() == b.strip() for row in below for a, b in zip(cells, row, strict=False))
 
 
 def _name_columns(header: list[str], path: Path) -> list[str]:

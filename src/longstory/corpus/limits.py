@@ -24,6 +24,5 @@ def check_unpacked(archive: Path, size: int) -> None:
 
 def too_long(where: str) -> LongstoryError:
     return LongstoryError(
-        f"{where} is over the limit of {DOCUMENT_CHARACTERS:,} characters for one document. "
-        "Split it, or leave it out."
+        f"{where} is over the limit of {DOCUMENT_CHARACTERS:,} characters for one document. Split it, or leave it out."
     )

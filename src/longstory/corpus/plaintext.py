@@ -37,6 +37,4 @@ def open_text(path: Path) -> Iterator[TextIO]:
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise LongstoryError(f"{path} is cut off or is not gzip. Copy or export it again.") from error
     except UnicodeError as error:
-        raise LongstoryError(
-            f"{path} is cut off, mixes encodings or is not text. Save it as UTF-8."
-        ) from error
+        raise LongstoryError(f"{path} is cut off, mixes encodings or is not text. Save it as UTF-8.") from error

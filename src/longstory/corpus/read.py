@@ -50,9 +50,7 @@ def _as_asked(corpus: pd.DataFrame, reading: "Reading") -> pd.DataFrame:
     for role in OPTIONAL:
         asked = getattr(reading, role)
         if asked and (asked != role or role not in corpus):
-            raise LongstoryError(
-                f"{reading.source} has no column {asked!r}. Remove `{role}` from the dataset."
-            )
+            raise LongstoryError(f"{reading.source} has no column {asked!r}. Remove `{role}` from the dataset.")
         # A published split is used only on request, since it replaces the folds.
         if role != "id" and (asked is False or (role == "split" and not asked)):
             corpus = corpus.drop(columns=role, errors="ignore")
@@ -134,8 +132,7 @@ def _optional(role: str, cells: pd.Series, corpus: pd.DataFrame, path: Path) -> 
         if faulty.any():
             row = faulty.idxmax()
             raise LongstoryError(
-                f"{path}: in row {row + 1}, the {role} {cells[row][:50]!r} {fault}. "
-                f"Correct it, or set `{role}: false`."
+                f"{path}: in row {row + 1}, the {role} {cells[row][:50]!r} {fault}. Correct it, or set `{role}: false`."
             )
 
     usable = (corpus["text"] != "") & (corpus["label"] != "")

@@ -34,10 +34,7 @@ def guess_columns(path: Path, text: str | None, label: str | None) -> tuple[str,
     """The names of the text and label columns: those given, or the obvious ones."""
     table = read_table(path, [name for name in (text, label) if name])
     label = label and find_column(table, label, path, "--label")
-    if text:
-        text = find_column(table, text, path, "--text")
-    else:
-        text = _guess_text(table.drop(columns=label or []), path)
+    text = find_column(table, text, path, "--text") if text else _guess_text(table.drop(columns=label or []), path)
     return text, label or _guess_label(table.drop(columns=text), path)
 
 
@@ -104,7 +101,5 @@ def _the_only(candidates: list[str], table: pd.DataFrame, path: Path, role: str)
     if len(candidates) == 1:
         return candidates[0]
     if listed := ", ".join(repr(name[:40]) for name in (candidates or list(table))[:24]):
-        raise LongstoryError(
-            f"Which column of {path} holds the {role}s? Give --{role} with one of: {listed}."
-        )
+        raise LongstoryError(f"Which column of {path} holds the {role}s? Give --{role} with one of: {listed}.")
     raise LongstoryError(f"{path} has no column left for the {role}s. Add one, and name it with --{role}.")

@@ -15,9 +15,7 @@ def choose(results: Results, **named: str | int | None) -> dict[str, Any]:
             continue
         if name not in set(scores[column].dropna()):
             known = scores[column].dropna().astype(str)
-            raise LongstoryError(
-                f"No run of this study has that --{column}, {name}. {suggest(str(name), known)}"
-            )
+            raise LongstoryError(f"No run of this study has that --{column}, {name}. {suggest(str(name), known)}")
         scores = scores[(scores[column] == name).fillna(False)]
     if scores["dataset"].nunique() > 1:
         raise LongstoryError(f"Name a dataset with --dataset: {', '.join(scores['dataset'].unique())}.")

@@ -49,16 +49,13 @@ def export(folder: Path, out: Path, **named: str | int | None) -> dict[str, Any]
 def _plan(results: Results, run: dict[str, Any]) -> Plan:
     plan = Plan(load_study(narrowed(results, run, pinned=False)))
     cards = [
-        read_json(step.output) if step.output.exists() else None
-        for step in plan.of("fetch_model", "fetch_summarizer")
+        read_json(step.output) if step.output.exists() else None for step in plan.of("fetch_model", "fetch_summarizer")
     ]
     if not all(card and results.study["models"].get(card["name"]) == card["revision"] for card in cards):
         plan = Plan(load_study(narrowed(results, run, pinned=True)))
     plan.check_files()
-    if plan.checksums[run["dataset"]] != results.study["checksums"][run["dataset"]]:
-        raise LongstoryError(
-            f"{plan.study.datasets[0].path} has changed since the study. Run the study again first."
-        )
+    if plan.corpora[0].checksum != results.study["checksums"][run["dataset"]]:
+        raise LongstoryError(f"{plan.study.datasets[0].path} has changed since the study. Run the study again first.")
     return plan
 
 
@@ -81,9 +78,7 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
         for shard in plan.of("summarize"):
             make(shard)
         stored = TextStore(summaries).get(table["text"].tolist())["summary"].to_pylist()
-        documents = [
-            replace(document, generated=text) for document, text in zip(documents, stored, strict=True)
-        ]
+        documents = [replace(document, generated=text) for document, text in zip(documents, stored, strict=True)]
         _save_summarizer(read_json(plan.of("fetch_summarizer")[0].output), out / "summarizer")
         files["model"], parameters["revision"] = "summarizer", None
     strategy = build(variant.entry.kind, parameters | {name: str(out / file) for name, file in files.items()})

@@ -54,9 +54,7 @@ class Bag:
         saved = safetensors.numpy.load_file(path)
         vocabulary = np.array(saved["vocabulary"].tobytes().decode().split(), object)
         shape = (len(saved["indptr"]) - 1, len(vocabulary))
-        return cls(
-            sparse.csr_array((saved["data"], saved["indices"], saved["indptr"]), shape=shape), vocabulary
-        )
+        return cls(sparse.csr_array((saved["data"], saved["indices"], saved["indptr"]), shape=shape), vocabulary)
 
     def mutual_information(self, labels: NDArray[np.intp]) -> NDArray[np.float64]:
         """Between each term's count and the label, in nats, as `mutual_info_classif` gives it.
@@ -82,7 +80,5 @@ class Bag:
         term, of_class, present = tally(label, len(classes))
         total += np.bincount(term, f(classes[of_class] - present) - f(classes[of_class]), width)
         term, _, by_count = tally(cells.data, levels)
-        total -= np.bincount(term, f(by_count), width) + f(
-            documents - np.bincount(cells.col, minlength=width)
-        )
+        total -= np.bincount(term, f(by_count), width) + f(documents - np.bincount(cells.col, minlength=width))
         return ((total + f(documents)) / documents).clip(min=0)

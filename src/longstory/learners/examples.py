@@ -31,9 +31,7 @@ class Examples:
         classes = np.unique(labels[~dev])
         known = np.flatnonzero(np.isin(labels, classes))
         features = features if len(known) == len(labels) else features[known]
-        return cls(
-            features, np.searchsorted(classes, labels[known]), dev[known], groups[known], balanced
-        ), classes
+        return cls(features, np.searchsorted(classes, labels[known]), dev[known], groups[known], balanced), classes
 
     @classmethod
     def without_dev(cls, features: Any, labels: NDArray[Any]) -> tuple[Self, NDArray[Any]]:

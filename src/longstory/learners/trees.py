@@ -18,11 +18,7 @@ def boost(features: Any, labels: NDArray[np.intp], weights: Any = None) -> "Boos
     import xgboost
 
     classes = int(labels.max()) + 1
-    task = (
-        {"objective": "multi:softprob", "num_class": classes}
-        if classes > 2
-        else {"objective": "binary:logistic"}
-    )
+    task = {"objective": "multi:softprob", "num_class": classes} if classes > 2 else {"objective": "binary:logistic"}
     return xgboost.train(task, xgboost.QuantileDMatrix(features, labels, weight=weights), num_boost_round=100)
 
 

@@ -30,15 +30,10 @@ class WordModel:
         """The features are a Bag. `by_class` also scales a word by how unevenly the classes use it."""
         bag: Bag = examples.features
         if not len(bag.vocabulary):
-            raise LongstoryError(
-                "The texts hold no words to learn from. Check the text column and the budget."
-            )
+            raise LongstoryError("The texts hold no words to learn from. Check the text column and the budget.")
         documents = np.bincount(bag.counts.indices, minlength=len(bag.vocabulary))
         common = np.sort(np.argsort(-documents, kind="stable")[:MOST_WORDS])
-        counts, scale = (
-            bag.counts[:, common],
-            np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1,
-        )
+        counts, scale = (bag.counts[:, common], np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1)
         if by_class:
             scale = np.sqrt(scale * _unevenness(counts, examples))
         return cls(bag.vocabulary[common], scale, Linear.fit(_weigh(counts, scale), examples))

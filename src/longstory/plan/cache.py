@@ -18,17 +18,13 @@ def lock() -> BaseFileLock:
     try:
         held.acquire(blocking=False)
     except Timeout:
-        raise LongstoryError(
-            "Another run is using this folder. Wait for it to end, or use another folder."
-        ) from None
+        raise LongstoryError("Another run is using this folder. Wait for it to end, or use another folder.") from None
     return held
 
 
 def claim(graph: Graph, folder: Path) -> None:
     """Note in a study's folder what it needs. Deleting the folder withdraws the claim."""
-    outputs = [
-        step.output.relative_to(CACHE) for step in graph.steps.values() if step.output.is_relative_to(CACHE)
-    ]
+    outputs = [step.output.relative_to(CACHE) for step in graph.steps.values() if step.output.is_relative_to(CACHE)]
     write_json(sorted({_name(Path(*output.parts[:2])) for output in outputs}), folder / CLAIM)
 
 

@@ -1,12 +1,10 @@
 """Steps, their files, and what waits for what."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 from longstory.plan.fingerprint import checksum, code_digest, digest
 
@@ -87,7 +85,6 @@ class Graph:
         function: str | None = None,
         code: Sequence[str] = (),
         also: Any = None,
-        after: Iterable[Step] = (),
         store: str | None = None,
         output: Path | None = None,
     ) -> Step:
@@ -95,7 +92,7 @@ class Graph:
         function = function or rule
         key = name(label, [given, also], f"longstory.steps.{function}", *code)
         key = f"{store}/{key}" if store else key
-        step = Step(rule, function, key, title, output or Path(cached(rule, key)), given, list(after))
+        step = Step(rule, function, key, title, output or Path(cached(rule, key)), given)
         return self.steps.setdefault((rule, key), step)
 
     def of(self, *rules: str) -> list[Step]:
@@ -121,12 +118,12 @@ def _identity(value: Any) -> Any:
             return value.key
         case Content():
             return [value.path.suffixes, value.checksum]
-        case BaseModel():
-            return _identity(value.model_dump())
         case dict():
             return {str(key): _identity(each) for key, each in value.items()}
         case list() | tuple():
             return [_identity(each) for each in value]
+        case float() if value.is_integer():
+            return int(value)
         case set() | frozenset():
             return sorted(map(repr, value))
     return value if isinstance(value, str | int | float | None) else str(value)
@@ -138,8 +135,6 @@ def _resolve(value: Any) -> Any:
             return value.output
         case Content():
             return value.path
-        case BaseModel():
-            return value.model_dump()
         case dict():
             return {key: _resolve(each) for key, each in value.items()}
         case list():

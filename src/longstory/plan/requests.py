@@ -20,11 +20,7 @@ def memory_mb(step: Step, attempt: int) -> int:
 def minutes(step: Step, attempt: int) -> int:
     """A job that runs out of time loses little: its retry has twice as long, and resumes."""
     text, weights = _text_mb(step), _weights_mb(step)
-    rate = (
-        weights / 400 * {"finetune": 3, "summarize": 6, "encode": 1}[step.rule]
-        if step.rule in NEURAL
-        else 0.5
-    )
+    rate = weights / 400 * {"finetune": 3, "summarize": 6, "encode": 1}[step.rule] if step.rule in NEURAL else 0.5
     return ceil(15 + text * rate / step.given.get("shards", 1)) * 2 ** (attempt - 1)
 
 
@@ -42,8 +38,4 @@ def _text_mb(step: Step) -> float:
 
 def _weights_mb(step: Step) -> float:
     model = step.given.get("model")
-    return (
-        read_json(model.output)["parameters"] * 4 / 1e6
-        if isinstance(model, Step) and model.output.exists()
-        else 0
-    )
+    return read_json(model.output)["parameters"] * 4 / 1e6 if isinstance(model, Step) and model.output.exists() else 0

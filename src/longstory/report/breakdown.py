@@ -12,19 +12,13 @@ LENGTH_BANDS = 4
 
 def breakdowns(results: Results) -> Iterator[Table]:
     """Over all seeds together. Lengths are judged by accuracy, which a band with one class still has."""
-    predictions = pd.read_parquet(
-        results.path("predictions.parquet"), columns=[*KEY, "id", "label", "predicted"]
-    )
+    predictions = pd.read_parquet(results.path("predictions.parquet"), columns=[*KEY, "id", "label", "predicted"])
     for dataset, documents in results.data("documents").groupby("dataset", sort=False):
-        bands = pd.qcut(
-            documents["words"].rank(method="min"), LENGTH_BANDS, labels=False, duplicates="drop"
-        ).fillna(0)
+        bands = pd.qcut(documents["words"].rank(method="min"), LENGTH_BANDS, labels=False, duplicates="drop").fillna(0)
         extent = documents["words"].groupby(bands).agg(["min", "max"])
         names = {band: f"{low:,} to {high:,} words" for band, low, high in extent.itertuples()}
         own = predictions[predictions["dataset"] == dataset]
-        own = own.assign(
-            band=own["id"].map(bands.set_axis(documents["id"])), right=own["label"] == own["predicted"]
-        )
+        own = own.assign(band=own["id"].map(bands.set_axis(documents["id"])), right=own["label"] == own["predicted"])
         classes = documents["label"].value_counts().index
         by_class, by_length = [], []
         for key, run in own.groupby(KEY, dropna=False, sort=False):

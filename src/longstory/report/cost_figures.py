@@ -25,19 +25,12 @@ def cost(results: Results, dataset: str) -> Named:
     front = pareto_front(table)
     edge = [*front["seconds_per_1000"], table["seconds_per_1000"].max() * 1.2]
     axes.step(
-        edge,
-        [*front["value"], front["value"].iloc[-1]],
-        where="post",
-        color=GREY,
-        linestyle=":",
-        label="Pareto front",
+        edge, [*front["value"], front["value"].iloc[-1]], where="post", color=GREY, linestyle=":", label="Pareto front"
     )
     # Seven colours against eight shapes, so no two lines of the first fifty look alike.
     for ((strategy, classifier), rows), (colour, _), marker in zip(lines, cycle(SERIES), cycle("osD^vPX*")):
         label = f"{strategy}, {classifier}" if table["classifier"].nunique() > 1 else strategy
-        axes.plot(
-            rows["seconds_per_1000"], rows["value"], marker=marker, color=colour, linewidth=0.9, label=label
-        )
+        axes.plot(rows["seconds_per_1000"], rows["value"], marker=marker, color=colour, linewidth=0.9, label=label)
     if table["budget"].nunique() > 1:
         for row in front.dropna(subset="budget").itertuples():
             axes.annotate(

@@ -20,11 +20,7 @@ def draw_all(results: Results) -> None:
         for table in (made := list(tables(results))):
             table.write(folder)
         write_csv(results.data("dropped"), folder / "dropped.csv")
-    with (
-        replacing(results.folder / "figures") as folder,
-        matplotlib.rc_context(STYLE),
-        warnings.catch_warnings(),
-    ):
+    with replacing(results.folder / "figures") as folder, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         # The SVG keeps a word in any script as text; only the PNG lacks the glyph.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         folder.mkdir()

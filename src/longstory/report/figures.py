@@ -19,17 +19,7 @@ ROW = 0.24  # inches
 
 def figures(results: Results) -> Named:
     for dataset in results.datasets:
-        for make in (
-            corpus_lengths,
-            summary_lengths,
-            ranking,
-            differences,
-            sweeps,
-            top_words,
-            cost,
-            positions,
-            signal,
-        ):
+        for make in (corpus_lengths, summary_lengths, ranking, differences, sweeps, top_words, cost, positions, signal):
             for name, figure in make(results, dataset):
                 yield f"{name}-{dataset}", figure
 
@@ -47,26 +37,18 @@ def summary_lengths(results: Results, dataset: str) -> Named:
         if "within_budget" in results.study["strategies"][strategy]["parameters"]:
             rows = rows[rows["classifier"] == rows["classifier"].iloc[0]]
             counts = rows.set_index("length")["documents"]
-            yield (
-                f"summary_lengths-{strategy}",
-                _histogram(counts, f"{strategy} on {dataset}", rows["unit"].iloc[0]),
-            )
+            yield (f"summary_lengths-{strategy}", _histogram(counts, f"{strategy} on {dataset}", rows["unit"].iloc[0]))
 
 
 def _histogram(counts: pd.Series, title: str, unit: str) -> Figure:
     figure, (axes,) = panels([2.0])
     lengths = counts.index.to_numpy()
-    width = max(
-        1, int(np.ceil(np.ptp(lengths) / 50))
-    )  # whole, so that no bar spans more lengths than another
+    width = max(1, int(np.ceil(np.ptp(lengths) / 50)))  # whole, so that no bar spans more lengths than another
     edges = np.arange(lengths.min(), lengths.max() + width + 1, width) - 0.5
     axes.hist(lengths, edges.tolist(), weights=counts, color=BLUE, edgecolor="white", linewidth=0.4)
     mean = np.average(lengths, weights=counts)
     axes.axvline(
-        mean,
-        color=VERMILION,
-        linestyle="--",
-        label=f"mean {mean:,.0f}, from {lengths.min():,} to {lengths.max():,}",
+        mean, color=VERMILION, linestyle="--", label=f"mean {mean:,.0f}, from {lengths.min():,} to {lengths.max():,}"
     )
     axes.set(title=f"{title}: {counts.sum():,} documents", xlabel=f"Length in {unit}", ylabel="Documents")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -84,9 +66,7 @@ def ranking(results: Results, dataset: str) -> Named:
 def differences(results: Results, dataset: str) -> Named:
     families = [(title, rows.dropna(subset="difference")) for title, rows in results.families(dataset)]
     if families := [(title, rows) for title, rows in families if len(rows)]:
-        figure, all_axes = _intervals(
-            families, ["difference", "difference_low", "difference_high"], results.baseline
-        )
+        figure, all_axes = _intervals(families, ["difference", "difference_low", "difference_high"], results.baseline)
         margin = results.settings["margin"]
         for axes in all_axes:
             axes.axvspan(-margin, margin, color=GREY, alpha=0.15, linewidth=0)
@@ -105,23 +85,13 @@ def _intervals(
             colour, marker = VERDICTS[verdict]
             axes.plot([low, high], [y, y], color=colour, linewidth=1.4)
             axes.plot(value, y, marker, color=colour)
-        names = rows["strategy"].where(
-            rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + " (no budget)"
-        )
-        axes.set(
-            title=title, yticks=range(len(rows)), yticklabels=names.tolist(), ylim=(len(rows) - 0.4, -0.6)
-        )
+        names = rows["strategy"].where(rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + " (no budget)")
+        axes.set(title=title, yticks=range(len(rows)), yticklabels=names.tolist(), ylim=(len(rows) - 0.4, -0.6))
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)
     shown = {verdict for _, rows in families for verdict in rows["verdict"]}
     handles = [
-        Line2D(
-            [],
-            [],
-            color=colour,
-            marker=marker,
-            label=f"baseline: {baseline}" if verdict == "baseline" else verdict,
-        )
+        Line2D([], [], color=colour, marker=marker, label=f"baseline: {baseline}" if verdict == "baseline" else verdict)
         for verdict, (colour, marker) in VERDICTS.items()
         if verdict in shown
     ]
@@ -133,8 +103,7 @@ def sweeps(results: Results, dataset: str) -> Named:
     for name, parameter, rows in results.sweeps():
         rows = _of(rows, dataset)
         families = [
-            (title, rows.merge(family[["classifier", "budget"]].head(1)))
-            for title, family in results.families(dataset)
+            (title, rows.merge(family[["classifier", "budget"]].head(1))) for title, family in results.families(dataset)
         ]
         if not (families := [(title, own) for title, own in families if len(own)]):
             continue

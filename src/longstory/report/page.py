@@ -44,9 +44,7 @@ def _dataset(results: Results, name: str, tables: dict[str, Table]) -> dict[str,
         return f"data:image/svg+xml;base64,{b64encode(path.read_bytes()).decode()}" if path.exists() else None
 
     def table(key: str, columns: int | None = None) -> tuple[str, pd.DataFrame] | None:
-        if key not in tables or not len(
-            rows := tables[key].rows.query("dataset == @name", local_dict={"name": name})
-        ):
+        if key not in tables or not len(rows := tables[key].rows.query("dataset == @name", local_dict={"name": name})):
             return None
         return Table(key, tables[key].caption, rows.iloc[:, :columns]).readable()
 
@@ -85,10 +83,7 @@ def _examples(results: Results, dataset: str) -> Iterator[dict[str, Any]]:
                 if kept.get("spans") != [[0, len(example["text"])]]:
                     name = kept["strategy"] + (f" at {kept['budget']}" if kept["budget"] else "")
                     versions.setdefault(
-                        name,
-                        _pieces(example["text"], kept["spans"])
-                        if "spans" in kept
-                        else [(kept["text"], True)],
+                        name, _pieces(example["text"], kept["spans"]) if "spans" in kept else [(kept["text"], True)]
                     )
             yield example | {"versions": list(versions.items())[:MOST_VERSIONS]}
 

@@ -16,9 +16,7 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     scores = results.csv("scores").query("metric == @results.metric and dataset == @dataset")
     tests = results.data("against_best")[[*KEY, "difference", "verdict", "holds", "documents_needed"]]
     table = scores.merge(tests, on=KEY).merge(results.csv("costs"), on=KEY)
-    table["kind"] = table["classifier"].map(
-        {each["name"]: each["kind"] for each in results.settings["classifiers"]}
-    )
+    table["kind"] = table["classifier"].map({each["name"]: each["kind"] for each in results.settings["classifiers"]})
     table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
     return table.sort_values(["value", "holds"], ascending=False, kind="stable", ignore_index=True)
 
@@ -52,8 +50,7 @@ def recommend(results: Results, dataset: str) -> list[str]:
         needed = rival["documents_needed"]
         sentences.append(
             f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
-            f"{margin:g}"
-            + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
+            f"{margin:g}" + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
         )
     return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *_cautions(table)]
 
@@ -79,11 +76,7 @@ def _against_words(table: pd.DataFrame) -> Iterator[str]:
 
 def _against_baseline(results: Results, dataset: str) -> Iterator[str]:
     """Whatever wins overall, which way of shortening does each classifier do best with?"""
-    outcomes = {
-        "better": "is shown to beat",
-        "equivalent": "is equivalent to",
-        "inconclusive": "is not shown to beat",
-    }
+    outcomes = {"better": "is shown to beat", "equivalent": "is equivalent to", "inconclusive": "is not shown to beat"}
     for title, rows in results.families(dataset):
         if len(rows := rows[rows["budgeted"]]) > 1:
             top = rows.iloc[0]
@@ -106,10 +99,8 @@ def _cautions(table: pd.DataFrame) -> Iterator[str]:
             "so the budgets were not equal: set `unit: tokens`."
         )
     elif len(budgeted) and budgeted["share_cut"].max() < MOSTLY_CUT:
-        unspaced = (
-            " For a script without spaces, set `unit: tokens`." if (budgeted["unit"] == "words").all() else ""
-        )
-        yield f"Only {budgeted['share_cut'].max():.0%} of the documents were shortened at all: lower `budgets`.{unspaced}"
+        unspaced = " For a script without spaces, set `unit: tokens`." if (budgeted["unit"] == "words").all() else ""
+        yield f"Only {budgeted['share_cut'].max():.0%} of the documents were shortened: lower `budgets`.{unspaced}"
 
 
 def _share(cheaper: pd.Series, dearer: pd.Series) -> str:

@@ -29,9 +29,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     def as_text(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
-    safe = table.rename(columns=as_text).apply(
-        lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text)
-    )
+    safe = table.rename(columns=as_text).apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text))
     with replacing(path) as draft:
         safe.to_csv(draft, index=False, float_format="%.10g")
 
@@ -47,18 +45,14 @@ class Results:
 
     def path(self, name: str) -> Path:
         if not (path := self.folder / name).exists():
-            raise LongstoryError(
-                f"There is no {path}. Run the study first, or copy its whole results folder."
-            )
+            raise LongstoryError(f"There is no {path}. Run the study first, or copy its whole results folder.")
         return path
 
     def data(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.path(f"data/{name}.parquet"))
 
     def csv(self, name: str) -> pd.DataFrame:
-        types = dict.fromkeys(["dataset", "classifier", "strategy", "baseline", "stars"], str) | {
-            "budget": "Int64"
-        }
+        types = dict.fromkeys(["dataset", "classifier", "strategy", "baseline", "stars"], str) | {"budget": "Int64"}
         return pd.read_csv(self.path(f"{name}.csv"), dtype=types, keep_default_na=False, na_values=[""])
 
     @cached_property
@@ -81,23 +75,16 @@ class Results:
         )
         table = pd.concat([scores[scores["budgeted"]], free]).merge(tests, on=KEY, how="left")
         table["verdict"] = (
-            table["verdict"]
-            .astype(object)
-            .fillna("reference")
-            .mask(table["strategy"] == self.baseline, "baseline")
+            table["verdict"].astype(object).fillna("reference").mask(table["strategy"] == self.baseline, "baseline")
         )
-        order = {
-            name: {each["name"]: n for n, each in enumerate(self.settings[f"{name}s"])} for name in KEY[:2]
-        }
+        order = {name: {each["name"]: n for n, each in enumerate(self.settings[f"{name}s"])} for name in KEY[:2]}
         table = table.sort_values(
             ["dataset", "classifier", "budget", "value"],
             ascending=[True, True, True, False],
             key=lambda column: column.map(order[column.name]) if column.name in order else column,
             ignore_index=True,
         )
-        ranks = table.groupby(["dataset", "classifier", "budget"], dropna=False)["value"].rank(
-            "min", ascending=False
-        )
+        ranks = table.groupby(["dataset", "classifier", "budget"], dropna=False)["value"].rank("min", ascending=False)
         return table.assign(rank=ranks.astype("Int64"))
 
     def families(self, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -114,14 +101,10 @@ class Results:
     def sweeps(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         """Each sweep's name and parameter, and its rows of the ranking, with their `setting`, in its order."""
         swept = [
-            {"strategy": name, **each["sweep"]}
-            for name, each in self.study["strategies"].items()
-            if each["sweep"]
+            {"strategy": name, **each["sweep"]} for name, each in self.study["strategies"].items() if each["sweep"]
         ]
         for name in dict.fromkeys(each["name"] for each in swept):
             own = [each for each in swept if each["name"] == name]
-            settings = pd.DataFrame(
-                {"strategy": each["strategy"], "setting": str(each["value"])} for each in own
-            )
+            settings = pd.DataFrame({"strategy": each["strategy"], "setting": str(each["value"])} for each in own)
             if len(rows := settings.merge(self.ranking, on="strategy")):
                 yield name, own[0]["parameter"], rows

@@ -14,9 +14,7 @@ def summary(results: Results) -> str:
     for dataset in results.datasets:
         for title, rows in results.families(dataset):
             rows = rows.assign(
-                strategy=rows["strategy"].where(
-                    rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + "*"
-                )
+                strategy=rows["strategy"].where(rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + "*")
             )
             rows = rows[["strategy", "value", "low", "high", "difference", "p_holm", "verdict"]]
             _, cells = Table("", "", rows.rename(columns={"value": results.metric})).readable()

@@ -40,9 +40,7 @@ class Table:
             body, headings = cells.map(escape).to_numpy(), [escape(name) for name in cells.columns]
             return tabulate(body, headings, style, disable_numparse=True, colalign=sides)
 
-        (folder / f"{self.name}.md").write_text(
-            f"{markdown(caption)}\n\n{layout(markdown, 'pipe')}\n", "utf-8"
-        )
+        (folder / f"{self.name}.md").write_text(f"{markdown(caption)}\n\n{layout(markdown, 'pipe')}\n", "utf-8")
         float_ = [
             "\\begin{table}",
             "\\centering",
@@ -54,27 +52,20 @@ class Table:
 
     def readable(self) -> tuple[str, pd.DataFrame]:
         """The caption, and the cells as text. Intervals join their values, and what never varies moves up."""
-        cells = pd.DataFrame(
-            {name: [cell(name, value) for value in column] for name, column in self.rows.items()}
-        )
+        cells = pd.DataFrame({name: [cell(name, value) for value in column] for name, column in self.rows.items()})
         fixed = [
-            name
-            for name in ("dataset", "classifier", "budget", "unit")
-            if name in cells and cells[name].nunique() == 1
+            name for name in ("dataset", "classifier", "budget", "unit") if name in cells and cells[name].nunique() == 1
         ]
         notes = ", ".join(f"{name} {cells.at[0, name]}" for name in fixed if cells.at[0, name])
         for low in [name for name in cells if name in ("low", "difference_low")]:
             value, high = cells.columns[cells.columns.get_loc(low) - 1], low.replace("low", "high")
             intervals = " (" + cells.pop(low) + " to " + cells.pop(high) + ")"
             cells[value] += intervals.where(intervals != " ( to )", "")
-        return f"{self.caption}.{f' For {notes}.' if notes else ''}", cells.drop(columns=fixed).rename(
-            columns=heading
-        )
+        return f"{self.caption}.{f' For {notes}.' if notes else ''}", cells.drop(columns=fixed).rename(columns=heading)
 
     def _is_text(self, shown: str) -> bool:
         return any(
-            heading(name) == shown and not pd.api.types.is_numeric_dtype(column)
-            for name, column in self.rows.items()
+            heading(name) == shown and not pd.api.types.is_numeric_dtype(column) for name, column in self.rows.items()
         )
 
 

@@ -14,19 +14,7 @@ TEST = ["difference", "difference_low", "difference_high", "p_holm", "verdict"]
 
 
 def tables(results: Results) -> Iterator[Table]:
-    for make in (
-        folds,
-        lengths,
-        ranking,
-        hits,
-        metrics,
-        costs,
-        breakdowns,
-        against_best,
-        sweeps,
-        word_lists,
-        chosen,
-    ):
+    for make in (folds, lengths, ranking, hits, metrics, costs, breakdowns, against_best, sweeps, word_lists, chosen):
         yield from (table for table in make(results) if len(table.rows))
 
 
@@ -44,10 +32,7 @@ def lengths(results: Results) -> Iterator[Table]:
     """Classifiers that count alike would repeat each other, so their rows are given once."""
     counts = results.data("lengths").eval("total = length * documents")
     rows = counts.groupby(KEY, dropna=False, sort=False).agg(
-        shortest=("length", "min"),
-        mean=("total", "sum"),
-        longest=("length", "max"),
-        documents=("documents", "sum"),
+        shortest=("length", "min"), mean=("total", "sum"), longest=("length", "max"), documents=("documents", "sum")
     )
     rows["mean"] /= rows.pop("documents")
     rows = rows.reset_index().merge(results.csv("costs")[[*KEY, "unit", "share_cut", "share_cut_by_model"]])
@@ -58,8 +43,7 @@ def lengths(results: Results) -> Iterator[Table]:
 def ranking(results: Results) -> Iterator[Table]:
     rows = results.ranking[[*FAMILY, "rank", "strategy", "value", "low", "high", "fold_mean", *TEST]]
     caption = (
-        f"Strategies by {METRIC_NAMES[results.metric]}, with 95% intervals and paired tests against "
-        f"{results.baseline}"
+        f"Strategies by {METRIC_NAMES[results.metric]}, with 95% intervals and paired tests against {results.baseline}"
     )
     if results.metric != "accuracy":
         rows = rows.copy()
@@ -77,9 +61,7 @@ def hits(results: Results) -> Iterator[Table]:
     rows = results.data("coverage").dropna(subset="hits").drop(columns="positions")
     rows = rows.drop_duplicates([name for name in rows if name != "classifier"])
     rows = rows.assign(misses=rows["documents"] - rows["hits"], rate=rows["hits"] / rows["documents"])
-    rows = rows.sort_values(["dataset", "hits"], ascending=[True, False])[
-        [*KEY, "hits", "misses", "documents", "rate"]
-    ]
+    rows = rows.sort_values(["dataset", "hits"], ascending=[True, False])[[*KEY, "hits", "misses", "documents", "rate"]]
     yield Table("hits", "Documents in which a strategy keeps any of the gold extract", rows)
 
 
@@ -113,9 +95,7 @@ def against_best(results: Results) -> Iterator[Table]:
     rows = results.data("against_best").sort_values(["dataset", "difference"], ascending=[True, False])
     caption = "Every choice against the top-scoring one, across classifiers and budgets"
     yield Table(
-        "against_best",
-        caption,
-        rows[[*KEY, "difference", "low", "high", "p_holm", "verdict", "documents_needed"]],
+        "against_best", caption, rows[[*KEY, "difference", "low", "high", "p_holm", "verdict", "documents_needed"]]
     )
 
 
@@ -123,18 +103,14 @@ def sweeps(results: Results) -> Iterator[Table]:
     for name, parameter, rows in results.sweeps():
         rows = rows.sort_values(FAMILY, kind="stable")[[*FAMILY, "setting", "value", "low", "high", *TEST]]
         caption = f"{METRIC_NAMES[results.metric]} by {parameter}, and the difference from {results.baseline}"
-        yield Table(
-            f"sweep-{name}", caption, rows.rename(columns={"setting": parameter, "value": results.metric})
-        )
+        yield Table(f"sweep-{name}", caption, rows.rename(columns={"setting": parameter, "value": results.metric}))
 
 
 def word_lists(results: Results) -> Iterator[Table]:
     if len(lists := results.data("word_lists")):
         lists = words.distinct_lists(lists)
         yield Table(
-            "top_words",
-            "The most important words, by their mean share of a list's importance",
-            words.top_words(lists),
+            "top_words", "The most important words, by their mean share of a list's importance", words.top_words(lists)
         )
         yield Table(
             "word_stability",
@@ -147,8 +123,7 @@ def chosen(results: Results) -> Iterator[Table]:
     rows = [
         {name: run[name] for name in KEY} | {"fold": int(fold), "chosen": _settings(settings)}
         for run in results.runs
-        if any(run["strategy_chose"].values())
-        or results.study["strategies"][run["strategy"]]["parameters"].get("tune")
+        if any(run["strategy_chose"].values()) or results.study["strategies"][run["strategy"]]["parameters"].get("tune")
         for fold, settings in run["strategy_chose"].items()
     ]
     yield Table("chosen", "Parameters that a strategy chose inside each training fold", pd.DataFrame(rows))

@@ -21,9 +21,7 @@ def top_words(lists: pd.DataFrame) -> pd.DataFrame:
             "highest": importance.max(axis=1),
             f"folds with it in their top {TOP}": in_top,
         }).nlargest(TOP, "importance").reset_index()  # fmt: skip
-        tables.append(
-            pd.DataFrame({"dataset": dataset, "strategy": strategy, "rank": table.index + 1}).join(table)
-        )
+        tables.append(pd.DataFrame({"dataset": dataset, "strategy": strategy, "rank": table.index + 1}).join(table))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -33,9 +31,7 @@ def stability(lists: pd.DataFrame) -> pd.DataFrame:
     for (dataset, strategy), own in lists.groupby(["dataset", "strategy"], sort=False):
         pairs = list(combinations([words.tolist() for _, words in own.groupby("fold")["word"]], 2))
         shared = {
-            f"shared in top {top}": np.mean(
-                [len({*a[:top]} & {*b[:top]}) / len(a[:top]) for a, b in pairs] or np.nan
-            )
+            f"shared in top {top}": np.mean([len({*a[:top]} & {*b[:top]}) / len(a[:top]) for a, b in pairs] or np.nan)
             for top in STABILITY_AT
         }
         rows.append({"dataset": dataset, "strategy": strategy, **shared})

@@ -60,9 +60,7 @@ class Abstractive(WrittenSummary):
     def summarizing(self, automatic: str | None = None) -> dict[str, Any]:
         """The parameters that a summary depends on."""
         names = ("model", "revision", "generation", "prefix", "overflow", "input_tokens", "seed")
-        automatic = (
-            "fp32" if self.generation and self.generation.get("do_sample") else automatic or best_precision()
-        )
+        automatic = "fp32" if self.generation and self.generation.get("do_sample") else automatic or best_precision()
         precision = automatic if self.precision == "auto" else self.precision
         return {name: getattr(self, name) for name in names} | {"precision": precision}
 

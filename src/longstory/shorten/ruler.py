@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,25 +56,26 @@ class Ruler:
             return [len(text.split()) for text in texts]
         return [len(tokens) for tokens in self._tokenize(texts, self.tokenizer.encode_batch_fast)]
 
+    def token_ends(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
+        """For each text, the character at which each of its tokens ends."""
+        assert self.tokenizer
+        encodings = self._tokenize(texts, self.tokenizer.encode_batch)
+        return [np.maximum.accumulate(np.array([end for _, end in each.offsets], np.int32)) for each in encodings]
+
     def measure(self, documents: Sequence[Document]) -> list[Measured]:
         """The documents with their lengths. Those measured before are passed through."""
-        known = [
-            d if isinstance(d, Measured) and d.ruler.tokenizer is self.tokenizer else None for d in documents
-        ]
-        fresh = self._measure([d for d, measured in zip(documents, known, strict=True) if measured is None])
-        return [measured or next(fresh) for measured in known]
+        fresh = [d for d in documents if not (isinstance(d, Measured) and d.ruler.tokenizer is self.tokenizer)]
+        ends = self.token_ends([d.text for d in fresh]) if self.tokenizer else [None] * len(fresh)
+        measured: dict[Any, Any] = dict(zip(fresh, map(self.attach, fresh, ends), strict=True))
+        return [measured.get(document, document) for document in documents]
 
-    def _measure(self, documents: list[Document]) -> Iterator[Measured]:
-        if self.tokenizer:
-            encodings = self._tokenize([d.text for d in documents], self.tokenizer.encode_batch)
-        for document in documents:
-            given = {name: getattr(document, name) for name in Document.__annotations__}
-            if self.tokenizer:
-                ends = np.array([end for _, end in next(encodings).offsets], np.int32)
-                yield Measured(**given, ruler=self, length=len(ends), token_ends=np.maximum.accumulate(ends))
-            else:
-                words = document.text.split() if document.word_spans is None else document.word_spans
-                yield Measured(**given, ruler=self, length=len(words))
+    def attach(self, document: Document, token_ends: NDArray[np.int32] | None) -> Measured:
+        """A document with the tokens found for it; or with none, to count its words."""
+        given = {name: getattr(document, name) for name in Document.__annotations__}
+        if token_ends is not None:
+            return Measured(**given, ruler=self, length=len(token_ends), token_ends=token_ends)
+        words = document.text.split() if document.word_spans is None else document.word_spans
+        return Measured(**given, ruler=self, length=len(words))
 
     @staticmethod
     def _tokenize(texts: Sequence[str], encode: Callable[..., list[Encoding]]) -> Iterator[Encoding]:

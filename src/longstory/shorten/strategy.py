@@ -76,9 +76,7 @@ class Strategy(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self.reduce(self.measure(X))
 
-    def fit_shorten(
-        self, X: Texts, y: ArrayLike | None = None, groups: Iterable[Any] | None = None
-    ) -> list[Shortened]:
+    def fit_shorten(self, X: Texts, y: ArrayLike | None = None, groups: Iterable[Any] | None = None) -> list[Shortened]:
         """Fit, and shorten the training documents as a classifier should see them."""
         documents = self.measure(X)
         self.fit(documents, y)
@@ -104,9 +102,7 @@ class Strategy(TransformerMixin, BaseEstimator):
     def reduce(self, documents: list[Measured]) -> list[Shortened]:
         """Select within the budget. A document that fits stays as it is."""
         result = [whole(document) for document in documents]
-        allowed = {
-            row: self.budget for row, document in enumerate(documents) if document.length > self.budget
-        }
+        allowed = {row: self.budget for row, document in enumerate(documents) if document.length > self.budget}
         while allowed:
             rows = list(allowed)
             chosen = [as_spans(self.select(documents[row], allowed[row])) for row in rows]
@@ -117,9 +113,7 @@ class Strategy(TransformerMixin, BaseEstimator):
                 if excess <= 0:
                     del allowed[row]
                 elif allowed[row] == 0:
-                    raise LongstoryError(
-                        f"{type(self).__name__}.select keeps more than the budget it is given."
-                    )
+                    raise LongstoryError(f"{type(self).__name__}.select keeps more than the budget it is given.")
                 else:
                     allowed[row] = max(allowed[row] - excess, 0)
         return result

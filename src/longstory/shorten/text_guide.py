@@ -65,9 +65,7 @@ class TextGuide(Strategy):
         """The parameters that the word list depends on."""
         return {"size": self.size, "ranking": self.ranking, "seed": self.seed}
 
-    def learn(
-        self, documents: Sequence[Document], labels: NDArray[Any], words: Sequence[str] | None = None
-    ) -> None:
+    def learn(self, documents: Sequence[Document], labels: NDArray[Any], words: Sequence[str] | None = None) -> None:
         """Fit the word list, unless `words` holds the one that these documents give."""
         self._follow(self._rank(documents, labels).words if words is None else words)
         if self.tune:
@@ -77,9 +75,7 @@ class TextGuide(Strategy):
                 words = self._rank(documents, labels).words
                 return [replace(self, **setting)._follow(words) for setting in settings]
 
-            self.chosen_: dict[str, Any] = settings[
-                best_by_proxy(candidates, self.measure(documents), labels)
-            ]
+            self.chosen_: dict[str, Any] = settings[best_by_proxy(candidates, self.measure(documents), labels)]
 
     def _rank(self, documents: Sequence[Document], labels: NDArray[Any]) -> WordList:
         return rank_words(Bag.of(document.text for document in documents), labels, **self.listing())

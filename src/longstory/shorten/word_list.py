@@ -87,9 +87,7 @@ def kernel_shap(booster: "Booster", counts: sparse.csr_matrix, seed: int) -> NDA
             # Sparse, as in training: XGBoost reads an absent entry as missing and a dense zero as zero.
             rows, columns = np.nonzero(coalitions)
             entries = (coalitions[rows, columns], (rows, present[columns]))
-            return booster.inplace_predict(
-                sparse.csr_matrix(entries, (len(coalitions), words)), predict_type="margin"
-            )
+            return booster.inplace_predict(sparse.csr_matrix(entries, (len(coalitions), words)), predict_type="margin")
 
         if len(present):
             explainer = shap.KernelExplainer(margin, np.zeros((1, len(present))))

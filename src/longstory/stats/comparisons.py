@@ -88,9 +88,7 @@ def comparisons(
     return table(rows, [*KEY, "baseline", *STATISTICS])
 
 
-def against_best(
-    predictions: pd.DataFrame, *, metric: str, margin: float, resamples: int = 10_000
-) -> pd.DataFrame:
+def against_best(predictions: pd.DataFrame, *, metric: str, margin: float, resamples: int = 10_000) -> pd.DataFrame:
     """Every run of a dataset against its top-scoring one, whose own row has a difference of 0 and holds.
 
     `holds`: shown to be no more than `margin` below the best. `documents_needed`: for an inconclusive row,
@@ -106,9 +104,7 @@ def against_best(
         rivals, pairs = len(runs) - 1, comb(len(runs), 2)
         corrected = holm([difference.p for difference in differences], pairs)
         # Picking the best widens the gaps to it, so this test need only allow for the number of rivals.
-        beyond = holm(
-            [0 if d.within(0) else d.uncertainty.chance_above(d.value + margin) for d in differences]
-        )
+        beyond = holm([0 if d.within(0) else d.uncertainty.chance_above(d.value + margin) for d in differences])
         for run, difference, p_holm, p_beyond in zip(runs, differences, corrected, beyond, strict=True):
             holds = bool(run is best or (p_beyond < LEVEL and difference.within(margin)))
             row = run.key | names | difference.statistics(p_holm, holds) | {"holds": holds}
@@ -139,14 +135,10 @@ def _families(runs: list[Run]) -> list[tuple[int | None, list[Run]]]:
     return families
 
 
-def _documents_needed(
-    difference: Difference, documents: int, margin: float, rivals: int, pairs: int
-) -> int | None:
+def _documents_needed(difference: Difference, documents: int, margin: float, rivals: int, pairs: int) -> int | None:
     """The count at which the error, falling as its square root, shows the run to hold or to be worse."""
     gap, spread = -difference.value, difference.uncertainty
     if not spread.error > 0:
         return None
-    settled = max(
-        (margin - gap) / spread.reach(LEVEL * min(2 / rivals, 1)), gap / spread.reach(LEVEL / pairs)
-    )
+    settled = max((margin - gap) / spread.reach(LEVEL * min(2 / rivals, 1)), gap / spread.reach(LEVEL / pairs))
     return max(ceil(documents / settled**2), documents + 1) if settled > 1e-6 else None

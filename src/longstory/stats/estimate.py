@@ -63,9 +63,7 @@ def by_fold(metric: str, run: Run) -> np.ndarray:
     )
 
 
-def _jackknife(
-    metric: str, truth: np.ndarray, predicted: np.ndarray, classes: int
-) -> tuple[float, np.ndarray]:
+def _jackknife(metric: str, truth: np.ndarray, predicted: np.ndarray, classes: int) -> tuple[float, np.ndarray]:
     """The metric, and its fall without each document, found once for each cell of the confusion matrix."""
     whole = tally(truth, predicted, classes)[0]
     value = float(from_tallies(metric, whole))

@@ -18,9 +18,7 @@ def score(metric: str, truth: np.ndarray, probabilities: np.ndarray) -> float:
     return float(from_tallies(metric, tally(truth, probabilities.argmax(axis=1), classes)[0]))
 
 
-def tally(
-    truth: np.ndarray, predicted: np.ndarray, classes: int, part: np.ndarray | None = None
-) -> np.ndarray:
+def tally(truth: np.ndarray, predicted: np.ndarray, classes: int, part: np.ndarray | None = None) -> np.ndarray:
     """[part, 3, class]: how many documents are of each class, are called so, and are rightly called so.
 
     `part` numbers, from 0, the sets of documents to be counted apart. By default there is one.

@@ -47,9 +47,7 @@ def _cells(runs: Sequence[Run]) -> np.ndarray | None:
     return cell if len(distinct) <= MOST_CELLS else None
 
 
-def _exact(
-    metrics: list[str], runs: Sequence[Run], cell: np.ndarray, resamples: int
-) -> dict[str, np.ndarray]:
+def _exact(metrics: list[str], runs: Sequence[Run], cell: np.ndarray, resamples: int) -> dict[str, np.ndarray]:
     documents = runs[0].documents
     sizes = np.bincount(cell)
     counts = np.random.default_rng(0).multinomial(len(cell), sizes / len(cell), resamples).astype(float)

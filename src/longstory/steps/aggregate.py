@@ -12,23 +12,18 @@ from longstory.files import read_json, write_json, write_table
 from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, pick_examples, tested_versions
 
-LIBRARIES = ("longstory", "torch", "transformers", "tokenizers", "scikit-learn", "xgboost", "xgboost-cpu", "shap", "numpy", "scipy", "pandas")  # fmt: skip
+LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
 
 
 def aggregate(
-    output: Path,
-    *,
-    study: dict[str, Any],
-    datasets: list[dict[str, Any]],
-    models: list[Path],
-    encodings: list[Path],
+    output: Path, *, study: dict[str, Any], datasets: list[dict[str, Any]], models: list[Path], encodings: list[Path]
 ) -> None:
     """Each dataset holds its files and its `runs`: a strategy at a budget with a classifier, over all seeds."""
     folder, show_text = output.parent, study["settings"]["show_text"]
     tables: dict[str, list[pd.DataFrame]] = {}
     examples, runs = [], []
     for dataset in datasets:
-        corpus, folds = pd.read_parquet(dataset["corpus"]), pd.read_parquet(dataset["folds"])
+        corpus, folds = pd.read_parquet(dataset["documents"]), pd.read_parquet(dataset["folds"])
         shown = pick_examples(corpus, folds) if show_text else {}
         for name, table in _corpus_tables(dataset, corpus, folds, show_text):
             tables.setdefault(name, []).append(table)
@@ -37,12 +32,8 @@ def aggregate(
             shortened = pd.read_parquet(run["shortened"])
             kept = tested_versions(shortened, folds)
             by_seed = {seed: pd.read_parquet(path) for seed, path in run["predictions"].items()}
-            trainings = [
-                fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]
-            ]
-            tested = pd.concat(
-                [table.assign(seed=seed) for seed, table in by_seed.items()], ignore_index=True
-            )
+            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
+            tested = pd.concat([table.assign(seed=seed) for seed, table in by_seed.items()], ignore_index=True)
             made = {
                 "predictions": _predictions(tested, corpus),
                 "costs": _costs(run["unit"], kept, tested, shortened.attrs, trainings),
@@ -59,10 +50,7 @@ def aggregate(
         examples += [{"dataset": dataset["name"], **example} for example in shown.values()]
 
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
-    whole = {
-        name: table.astype({"budget": "Int64"}) if "budget" in table else table
-        for name, table in whole.items()
-    }
+    whole = {name: table.astype({"budget": "Int64"}) if "budget" in table else table for name, table in whole.items()}
     write_table(whole.pop("predictions"), folder / "predictions.parquet")
     write_csv(whole.pop("costs"), folder / "costs.csv")
     for name, table in whole.items():
@@ -85,10 +73,8 @@ def aggregate(
 def _corpus_tables(
     dataset: dict[str, Any], corpus: pd.DataFrame, folds: pd.DataFrame, show_text: bool
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    dropped = pd.read_parquet(dataset["corpus"].with_name("dropped.parquet"))
-    parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(
-        ["fold", "part", "label"]
-    )
+    dropped = pd.read_parquet(dataset["documents"].with_name("dropped.parquet"))
+    parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(["fold", "part", "label"])
     lists = [
         pd.DataFrame({"strategy": [], "fold": [], "word": [], "importance": []}).astype(
             {"strategy": str, "fold": int, "word": str}
@@ -113,11 +99,7 @@ def _predictions(tested: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
 
 
 def _costs(
-    unit: str,
-    kept: pd.DataFrame,
-    tested: pd.DataFrame,
-    shortening: dict[str, Any],
-    trainings: list[dict[str, Any]],
+    unit: str, kept: pd.DataFrame, tested: pd.DataFrame, shortening: dict[str, Any], trainings: list[dict[str, Any]]
 ) -> pd.DataFrame:
     """Times are for one fold, as if nothing were cached."""
     predicting = sum(training["predict_seconds"] for training in trainings) / len(tested)
@@ -136,6 +118,6 @@ def _costs(
 
 
 def _versions() -> Iterator[tuple[str, str]]:
-    for library in LIBRARIES:
+    for library in LIBRARIES.split():
         with suppress(PackageNotFoundError):
             yield library, version(library)

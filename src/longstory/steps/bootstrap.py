@@ -12,14 +12,7 @@ from longstory.stats.scores import scores
 
 
 def bootstrap(
-    output: Path,
-    *,
-    study: Path,
-    baseline: str,
-    portable: list[str],
-    metric: str,
-    margin: float,
-    resamples: int,
+    output: Path, *, study: Path, baseline: str, portable: list[str], metric: str, margin: float, resamples: int
 ) -> None:
     """Only `portable` strategies, which work on new documents, can win; unless a dataset ran no other."""
     folder = study.parent
@@ -30,7 +23,5 @@ def bootstrap(
     contest = predictions[usable | ~usable.groupby(predictions["dataset"]).transform("any")]
     best = against_best(contest, metric=metric, margin=margin, resamples=resamples)
     write_table(best, folder / "data" / "against_best.parquet")
-    write_table(
-        winner_scores(contest, metric=metric, resamples=resamples), folder / "data" / "winners.parquet"
-    )
+    write_table(winner_scores(contest, metric=metric, resamples=resamples), folder / "data" / "winners.parquet")
     write_csv(scores(predictions, resamples=resamples), output)

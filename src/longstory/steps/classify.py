@@ -28,9 +28,7 @@ def classify(
     **context: Any,
 ) -> None:
     sources, labels = read_column(corpus, "text"), np.array(read_column(corpus, "label"))
-    learner = make_classifier(
-        load_classifier(classifier), Context(model=read_json(model) if model else {}, **context)
-    )
+    learner = make_classifier(load_classifier(classifier), Context(model=read_json(model) if model else {}, **context))
     parts = read_folds(folds)
     # Finished folds wait outside the declared output, which a failed job would lose.
     work = output.with_suffix(".work")
@@ -76,7 +74,5 @@ def _train_and_test(
         "cut": read.cut[fold.test],
         "predicted": classes[probabilities.argmax(axis=1)],
     })  # fmt: skip
-    by_class = pd.DataFrame(probabilities, columns=classes).reindex(
-        columns=np.unique(labels), fill_value=np.float32(0)
-    )
+    by_class = pd.DataFrame(probabilities, columns=classes).reindex(columns=np.unique(labels), fill_value=np.float32(0))
     return table.join(by_class.add_prefix("p_")), facts

@@ -13,12 +13,7 @@ from longstory.neural.generate import check
 
 
 def fetch_summarizer(
-    output: Path,
-    *,
-    model: str,
-    revision: str | None,
-    generation: dict[str, Any] | None,
-    input_tokens: int | None,
+    output: Path, *, model: str, revision: str | None, generation: dict[str, Any] | None, input_tokens: int | None
 ) -> None:
     checkpoint = Checkpoint(model, revision).pinned()
     check(checkpoint, generation or {}, input_tokens)

@@ -59,9 +59,7 @@ def run(
     except Exception as error:
         log.debug("Failed", exc_info=True)
         expected = isinstance(error, LongstoryError | OSError)
-        cause = (
-            f"{title}: {error}" if expected else f"{title}: {error!r:.300}\nThe traceback is in {log_file}."
-        )
+        cause = f"{title}: {error}" if expected else f"{title}: {error!r:.300}\nThe traceback is in {log_file}."
         try:
             log_file.with_suffix(".error").write_text(cause, "utf-8")
         except OSError:  # the disk is full

@@ -25,17 +25,13 @@ def tested_versions(shortened: pd.DataFrame, folds: pd.DataFrame) -> pd.DataFram
 def describe_kept(corpus: pd.DataFrame, kept: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """`lengths` is a histogram. `coverage` has a row if all that was kept is spans of the source."""
     lengths = kept["length"].value_counts().sort_index().reset_index(name="documents")
-    coverage = pd.DataFrame(
-        {"hits": pd.array([], "Int64"), "documents": pd.array([], "Int64"), "positions": []}
-    )
+    coverage = pd.DataFrame({"hits": pd.array([], "Int64"), "documents": pd.array([], "Int64"), "positions": []})
     if kept["spans"].notna().all():
         sizes = corpus["text"].str.len().to_numpy(int)
         owner, spans = _flatten(kept["spans"])
         hits = _hits(owner, spans, *_flatten(corpus["extract"]), sizes) if "extract" in corpus else None
         positions = _positions(spans / sizes[owner, None]) / len(kept)
-        coverage = pd.DataFrame(
-            {"hits": pd.array([hits], "Int64"), "documents": [len(kept)], "positions": [positions]}
-        )
+        coverage = pd.DataFrame({"hits": pd.array([hits], "Int64"), "documents": [len(kept)], "positions": [positions]})
     return {"lengths": lengths, "coverage": coverage}
 
 

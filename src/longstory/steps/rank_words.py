@@ -20,9 +20,7 @@ def rank_words(output: Path, *, corpus: Path, folds: Path, bag: Path, **listing:
     progress, started, lists = Progress("folds", len(parts)), time.perf_counter(), []
     for fold in parts:
         ranked = word_list.rank_words(counts[fold.train], labels[fold.train], **listing)
-        lists.append(
-            pd.DataFrame({"fold": fold.number, "word": ranked.words, "importance": ranked.importance})
-        )
+        lists.append(pd.DataFrame({"fold": fold.number, "word": ranked.words, "importance": ranked.importance}))
         progress.advance()
     seconds = (time.perf_counter() - started) / len(parts) + read_json(bag.with_name("cost.json"))["seconds"]
     write_table(pd.concat(lists), output, seconds=seconds)

@@ -12,7 +12,7 @@ from longstory.files import write_table
 from longstory.progress import Progress, log
 from longstory.shorten.document import Shortened, documents_of
 from longstory.shorten.registry import import_strategy
-from longstory.shorten.ruler import Measured
+from longstory.shorten.ruler import Measured, Ruler
 from longstory.steps.tables import read_folds
 from longstory.store import TextStore
 
@@ -23,36 +23,33 @@ def shorten(
     corpus: Path,
     kind: str,
     parameters: dict[str, Any],
-    model: Path | None = None,
+    tokens: Path | None = None,
     folds: Path | None = None,
     word_lists: Path | None = None,
     summaries: Path | None = None,
 ) -> None:
-    """`word_lists` and `summaries` are the dear parts of Text Guide and Abstractive, made by earlier steps."""
+    """`tokens`, `word_lists` and `summaries` are dear work that earlier steps did for many strategies at once."""
     table = pd.read_parquet(corpus)
     labels, given = table["label"].to_numpy(), documents_of(table)
-    strategy: Any = import_strategy(kind)(
-        **parameters, tokenizer=str(model.with_name("tokenizer.json")) if model else None
-    )
+    strategy: Any = import_strategy(kind)(**parameters, unit="tokens" if tokens else "words")
     facts: dict[str, Any] = {"chosen": {}}
     learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new
     if summaries:
         stored = TextStore(summaries).get([document.text for document in given]).to_pandas()
-        given = [
-            replace(document, generated=text) for document, text in zip(given, stored["summary"], strict=True)
-        ]
+        given = [replace(document, generated=text) for document, text in zip(given, stored["summary"], strict=True)]
         applying, facts["overflowed"] = float(stored["seconds"].sum()), int(stored["overflowed"].sum())
-        log.info(
-            f"{facts['overflowed']:,} of {len(given):,} documents were longer than the summarizer's input"
-        )
+        log.info(f"{facts['overflowed']:,} of {len(given):,} documents were longer than the summarizer's input")
     if word_lists:
         lists = pd.read_parquet(word_lists)
         learning = lists.attrs["seconds"]
 
-    strategy.measure(["so that loading the tokenizer is not timed"])
-    started = time.perf_counter()
+    if tokens:
+        measured = pd.read_parquet(tokens)
+        strategy.tokenizer = measured.attrs["tokenizer"]
+        given = list(map(Ruler("tokens", strategy.tokenizer).attach, given, measured["token_ends"]))
+        applying += measured.attrs["seconds"] if strategy.budgeted else 0  # else it only served the statistics
     documents = strategy.measure(given)
-    applying += time.perf_counter() - started
+
     if folds is None:
         started = time.perf_counter()
         tables = [_table(None, documents, strategy.fit(documents).shorten(documents))]
@@ -73,18 +70,10 @@ def shorten(
             each = (time.perf_counter() - learned) / len(others)
             applying += each * len(documents) / len(parts)
             learning += max(learned - started - each * len(train), 0) / len(parts)
-            tables.append(
-                _table(fold.number, documents, [both[i] for i in np.argsort([*fold.train, *others])])
-            )
+            tables.append(_table(fold.number, documents, [both[i] for i in np.argsort([*fold.train, *others])]))
             facts["chosen"][str(fold.number)] = getattr(strategy, "chosen_", {})
             progress.advance()
-    write_table(
-        pd.concat(tables),
-        output,
-        seconds=learning + applying,
-        seconds_each=applying / len(documents),
-        **facts,
-    )
+    write_table(pd.concat(tables), output, seconds=learning + applying, seconds_each=applying / len(documents), **facts)
 
 
 def _table(fold: int | None, documents: list[Measured], shortened: list[Shortened]) -> pd.DataFrame:

@@ -11,21 +11,13 @@ from longstory.store import TextStore
 
 
 def summarize(
-    output: Path,
-    *,
-    uses: list[dict[str, Path]],
-    model: Path,
-    parameters: dict[str, Any],
-    shard: int,
-    shards: int,
+    output: Path, *, uses: list[dict[str, Path]], model: Path, parameters: dict[str, Any], shard: int, shards: int
 ) -> None:
     def generate(texts: list[str]) -> dict[str, Any]:
         from longstory.neural.checkpoint import Checkpoint
 
         checkpoint = Checkpoint.of(read_json(model))
-        summarizer = Abstractive(
-            model=checkpoint.name, revision=checkpoint.revision, **parameters
-        ).summarizer()
+        summarizer = Abstractive(model=checkpoint.name, revision=checkpoint.revision, **parameters).summarizer()
         started = time.perf_counter()
         summaries = summarizer.summarize(texts)
         seconds = [(time.perf_counter() - started) / len(texts)] * len(texts)

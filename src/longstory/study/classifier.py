@@ -80,9 +80,7 @@ def _with_kind(given: Any) -> Any:
         return given
     kind = str(given.get("kind", ""))
     if kind not in KINDS:
-        raise ValueError(
-            f"{f'unknown kind {kind!r}' if kind else '`kind` is missing'}. {suggest(kind, KINDS)}"
-        )
+        raise ValueError(f"{f'unknown kind {kind!r}' if kind else '`kind` is missing'}. {suggest(kind, KINDS)}")
     return {"name": kind, **given}
 
 

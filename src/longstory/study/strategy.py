@@ -25,24 +25,21 @@ class Variant:
     """The value of the swept parameter."""
 
     def runs(self, dataset: str, classifier: AnyKind) -> bool:
-        listed = classifier.strategies is None or bool(
-            {self.name, self.entry.name} & {*classifier.strategies}
-        )
+        listed = classifier.strategies is None or bool({self.name, self.entry.name} & {*classifier.strategies})
         return listed and all(dataset in (each.datasets or [dataset]) for each in (self.entry, classifier))
 
+    def parameters(self) -> dict[str, Any]:
+        """The strategy's own, with their defaults filled in."""
+        every = self.strategy.get_params(deep=False)
+        return {key: value for key, value in every.items() if key not in SET_BY_THE_STUDY}
+
     def describe(self) -> dict[str, Any]:
-        """For the record of a study: all its parameters, with their defaults filled in."""
-        parameters = self.strategy.get_params(deep=False)
-        own = {key: value for key, value in parameters.items() if key not in SET_BY_THE_STUDY}
-        sweep = {
-            "name": self.entry.name,
-            "parameter": next(iter(self.entry.sweep), None),
-            "value": self.swept,
-        }
+        """For the record of a study."""
+        sweep = {"name": self.entry.name, "parameter": next(iter(self.entry.sweep), None), "value": self.swept}
         return {
             "kind": self.entry.kind,
             "portable": self.strategy.portable,
-            "parameters": to_jsonable_python(own, fallback=str),
+            "parameters": to_jsonable_python(self.parameters(), fallback=str),
             "sweep": sweep if self.entry.sweep else None,
         }
 
@@ -56,9 +53,7 @@ class StrategyEntry(Settings):
     """What the results call it. By default, its kind."""
     kind: str
     """A built-in name, or the import path of your own class, such as `mine:Mine`. By default, its name."""
-    sweep: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(max_length=1)] = Field(
-        default={}
-    )
+    sweep: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(max_length=1)] = Field(default={})
     """One parameter with its values, such as `{size: [200, 4000]}`. Each value runs as `NAME-VALUE`."""
     datasets: list[str] | None = None
     """Run it on these datasets alone."""
@@ -74,9 +69,7 @@ class StrategyEntry(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for key in SET_BY_THE_STUDY.keys() & {*(self.model_extra or {}), *self.sweep}:
-            raise ValueError(
-                f"`{key}` is the same for all strategies: set the study's `{SET_BY_THE_STUDY[key]}`."
-            )
+            raise ValueError(f"`{key}` is the same for all strategies: set the study's `{SET_BY_THE_STUDY[key]}`.")
         self.variants()
         return self
 

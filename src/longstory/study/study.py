@@ -13,9 +13,7 @@ from longstory.study.dataset import Dataset
 from longstory.study.strategy import StrategyEntry, Variant
 
 T = TypeVar("T")
-Some = Annotated[
-    list[T], Field(min_length=1), BeforeValidator(lambda x: x if isinstance(x, list | tuple) else [x])
-]
+Some = Annotated[list[T], Field(min_length=1), BeforeValidator(lambda x: x if isinstance(x, list | tuple) else [x])]
 Metric = Literal["mcc", "macro_f1", "micro_f1", "accuracy", "roc_auc"]
 
 
@@ -82,11 +80,7 @@ class Study(Settings):
         variants = self.variants()
         datasets, classifiers = [d.name for d in self.datasets], [c.name for c in self.classifiers]
         strategies = [variant.name for variant in variants]
-        listed: dict[str, list[Any]] = {
-            "datasets": datasets,
-            "classifiers": classifiers,
-            "strategies": strategies,
-        }
+        listed: dict[str, list[Any]] = {"datasets": datasets, "classifiers": classifiers, "strategies": strategies}
         for key, values in {**listed, "budgets": self.budgets, "seeds": self.seeds}.items():
             value, times = Counter(str(value).lower() for value in values).most_common(1)[0]
             if times > 1:
