@@ -89,9 +89,7 @@ class FineTuner:
             if name.partition(".")[0] not in CLASSIFIERS
         }
         with seeded(seed):
-            model = type(self.pretrained).from_pretrained(
-                None, config=config, state_dict=weights, dtype=torch.float32
-            )
+            model = type(self.pretrained).from_pretrained(None, config=config, state_dict=weights, dtype=torch.float32)
         return Tuned(model.to(self.device), self.tokenizer, self.precision)
 
     def fit(
@@ -155,6 +153,7 @@ class FineTuner:
 
         if history.best_epoch < epochs:
             learner.set_weights(history.best)
+        tuned.model.zero_grad()
         tuned.best_epoch, tuned.dev_scores = history.best_epoch, history.scores
         return tuned
 

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from longstory.neural.attention import Attention, send
+from longstory.neural.attention import Attention, round_up, send
 from longstory.neural.checkpoint import OFFSET_POSITIONS
 from longstory.neural.device import Precision, dtype_of
 from longstory.neural.dropout import Dropout
@@ -16,7 +16,7 @@ from longstory.neural.tokens import Tokenizer, Tokens
 
 Pooling = Literal["first", "mean"]
 
-TRAINING_FILL = 0.8  # a block of attention costs a training step some thirty calls, so a little padding pays
+ROWS_STEP = 32  # a few spare rows let passes share the kernels that a CPU compiles for each shape
 
 
 class Packed:
@@ -32,9 +32,8 @@ class Packed:
         hidden = self._hidden(tokens, None, first_only=pooling == "first")
         if pooling == "first":
             return hidden
-        return torch.stack(
-            [text.mean(0, dtype=torch.float32) for text in hidden.split(tokens.counts.tolist())]
-        )
+        texts = hidden[: len(tokens.ids)].split(tokens.counts.tolist())
+        return torch.stack([text.mean(0, dtype=torch.float32) for text in texts])
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
         rows = self._hidden(tokens, dropout, first_only=True)
@@ -46,10 +45,10 @@ class Packed:
         return rows
 
     def _hidden(self, tokens: Tokens, dropout: Dropout | None, *, first_only: bool) -> torch.Tensor:
-        fill = 0.0 if self.device.type == "cuda" else TRAINING_FILL if dropout else 1.0
-        attend = Attention(tokens.counts, self.config.num_attention_heads, fill, self.dtype, self.device)
-        drop = dropout or (lambda rows, rate, by_text: rows)
         hidden = self._embed(tokens, dropout)
+        heads = self.config.num_attention_heads
+        attend = Attention(tokens.counts, len(hidden), heads, dropout, self.dtype, self.device)
+        drop = dropout or (lambda rows, rate, by_text: rows)
         for depth, layer in enumerate(self.layers, 1):
             rows = hidden.to(self.dtype)
             key, value = self._linear(layer.key, rows), self._linear(layer.value, rows)
@@ -57,7 +56,7 @@ class Packed:
             if by_text := first_only and depth == len(self.layers):
                 rows = hidden = hidden.index_select(0, send(tokens.starts, self.device))
             query = self._linear(layer.query, rows)
-            rows = attend(query, key, value, dropout, layer.attention_dropout, by_text=by_text)
+            rows = attend(query, key, value, layer.attention_dropout, by_text=by_text)
             rows = drop(self._linear(layer.mix, rows), layer.mix_dropout, by_text=by_text)
             hidden = layer.mix_norm(hidden + rows)
             rows = layer.activation(self._linear(layer.up, hidden))
@@ -67,10 +66,11 @@ class Packed:
 
     def _embed(self, tokens: Tokens, dropout: Dropout | None) -> torch.Tensor:
         tables = self.model.base_model.embeddings
-        rows = tables.word_embeddings(send(tokens.ids, self.device))
+        spare = round_up(len(tokens.ids), ROWS_STEP) - len(tokens.ids)
+        ids, positions = send(np.pad([tokens.ids, self._positions(tokens)], [(0, 0), (0, spare)], "edge"), self.device)
+        rows = tables.word_embeddings(ids)
         if hasattr(tables, "token_type_embeddings"):
             rows = rows + tables.token_type_embeddings.weight[0]
-        positions = send(self._positions(tokens), self.device)
         rows = tables.LayerNorm(rows + tables.position_embeddings.weight.index_select(0, positions))
         if dropout:
             rows = dropout(rows, tables.dropout.p)

@@ -29,9 +29,18 @@ class UsedRows(nn.Module):
         # Any row serves for the id of padding, which attention hides.
         self.rows = send((used.cumsum() - 1).clip(0), table.weight.device)
         self.weight = nn.Parameter(table.weight.detach()[self.ids])
+        self.weight.grad = self.gradient = torch.zeros_like(self.weight)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self.weight.index_select(0, self.rows[ids.flatten()]).unflatten(0, ids.shape)
+        rows = self.rows[ids.flatten()]
+        vectors = self.weight.detach().index_select(0, rows).requires_grad_()
+
+        # Autograd would allocate and fill a whole table for these few rows' gradients.
+        def add_gradient(gradient: torch.Tensor) -> None:
+            self.gradient.index_add_(0, rows, gradient)
+
+        vectors.register_hook(add_gradient)
+        return vectors.unflatten(0, ids.shape)
 
 
 class Learner:
@@ -75,7 +84,8 @@ class Learner:
     def _accumulate(
         self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, passes: list[slice]
     ) -> torch.Tensor:
-        self.optimizer.zero_grad()
+        # In place: memory that is given back costs a page fault for each page at the next step.
+        self.optimizer.zero_grad(set_to_none=False)
         total = torch.zeros((), device=self.device)
         for texts in passes:
             logits = self.forward.logits(batch[texts], Dropout(self.noise, seed, batch.counts, texts))
@@ -90,7 +100,6 @@ class Learner:
         for group in self.optimizer.param_groups:
             group["lr"] = learning_rate
         self.optimizer.step()
-        self.optimizer.zero_grad()
 
     def copy_weights(self) -> dict[str, torch.Tensor]:
         return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}

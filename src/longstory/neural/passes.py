@@ -30,11 +30,7 @@ class Passes:
             try:
                 return work(passes)
             except torch.OutOfMemoryError:
-                shared = [
-                    int(counts[texts.start]) * len(counts[texts])
-                    for texts in passes
-                    if len(counts[texts]) > 1
-                ]
+                shared = [int(counts[texts.start]) * len(counts[texts]) for texts in passes if len(counts[texts]) > 1]
             if not shared:
                 raise LongstoryError(
                     f"The GPU's memory cannot hold one text of {counts[0]:,} tokens.\n"

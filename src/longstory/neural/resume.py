@@ -61,9 +61,7 @@ class SavedState:
         if time.monotonic() - self.saved < SECONDS_BETWEEN_SAVES:
             return
         parts = {"weights": learner.copy_weights(), "moments": learner.moments(), "best": history.best}
-        tensors = {
-            f"{part}/{name}": value for part, values in parts.items() for name, value in values.items()
-        }
+        tensors = {f"{part}/{name}": value for part, values in parts.items() for name, value in values.items()}
         facts = {
             "inputs": self.inputs,
             "epochs": history.epochs,
