@@ -33,6 +33,7 @@ reference: setup
 	$(BIN)/python docs/reference.py
 
 bench: setup
+	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/all.py $(OPTIONS)
 
 check-crashes: setup

@@ -160,9 +160,7 @@ def trial(case, documents, rng):
 
 
 def rates(case, documents, trials):
-    return pd.DataFrame(
-        trial(case, documents, np.random.default_rng([documents, n])) for n in range(trials)
-    ).mean()
+    return pd.DataFrame(trial(case, documents, np.random.default_rng([documents, n])) for n in range(trials)).mean()
 
 
 def main():
@@ -171,9 +169,7 @@ def main():
     parser.add_argument("--documents", type=int, nargs="+", default=[500, 5_000])
     parser.add_argument("--only", default="", help="run the cases whose name holds this")
     options = parser.parse_args()
-    print(
-        "| Case | Documents | Difference | Longstory | Plain paired | Unpaired |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Case | Documents | Difference | Longstory | Plain paired | Unpaired |\n|---|--:|--:|--:|--:|--:|")
     worst = 0
     for name, case in (NULLS | EFFECTS).items():
         for documents in options.documents if options.only in name else []:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from encoding import options, race, sample
+from timing import neural_options, race, reviews
 
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import device_name
@@ -66,11 +66,11 @@ def in_turns(step: Step, batches: np.ndarray, steps: int) -> Callable[[], Any]:
 
 
 def main() -> None:
-    parser = options(__doc__, texts=2000, words=70)
+    parser = neural_options(__doc__, texts=2000, words=70)
     parser.add_argument("--batch-size", type=int, default=16)
     parser.add_argument("--steps", type=int, default=3, help="in each round")
     args = parser.parse_args()
-    texts, labels = sample(args)
+    texts, labels = reviews(args.texts, words=args.words, path=args.data)
     tuner = FineTuner(Checkpoint(args.model), Training(), precision=args.precision)
     tokens = tuner.tokenize(texts)
     batches = np.arange(len(texts) - len(texts) % args.batch_size).reshape(-1, args.batch_size)

@@ -10,10 +10,11 @@ both sides write all 119 tokens. Each side's time includes tokenizing, encoding 
 import argparse
 import os
 import random
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
+
+from timing import race
 
 PAPER = {
     "do_sample": True,
@@ -39,12 +40,12 @@ parser.add_argument("--articles", type=Path, help="a text file with one article 
 parser.add_argument("--documents", type=int, help="how many Longstory summarizes (CPU: 16, CUDA: 256)")
 parser.add_argument("--batch-sizes", type=int, nargs="+", help="for generate (CPU: 1 2 4, CUDA: 4 16 64)")
 parser.add_argument("--compare", type=int, default=1, help="articles on which to compare beam search")
+parser.add_argument("--rounds", type=int, default=2)
 options = parser.parse_args()
 if options.pretrained and not options.articles:
     parser.error("--pretrained needs --articles")
 if options.device == "cpu":
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-sys.path.insert(0, str(Path(__file__).parents[1] / "src"))
 
 import torch  # noqa: E402
 import transformers  # noqa: E402
@@ -61,9 +62,7 @@ def save_pair(folder: str) -> None:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     else:
         halves = transformers.BertConfig(), transformers.BertConfig()
-        pair = transformers.EncoderDecoderModel(
-            transformers.EncoderDecoderConfig.from_encoder_decoder_configs(*halves)
-        )
+        pair = transformers.EncoderDecoderModel(transformers.EncoderDecoderConfig.from_encoder_decoder_configs(*halves))
         vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
         tokenizer = transformers.BertTokenizer(vocab={word: i for i, word in enumerate(vocabulary)})
     pair.generation_config.decoder_start_token_id = tokenizer.cls_token_id
@@ -80,12 +79,6 @@ def read_articles(count: int) -> list[str]:
     return [" ".join(chance.choices(WORDS, k=chance.randint(360, 440))) for _ in range(count)]
 
 
-def seconds_each(summarize, articles: list[str]) -> float:
-    started = time.perf_counter()
-    summarize(articles)  # returns text, so the device has finished
-    return (time.perf_counter() - started) / len(articles)
-
-
 def main(folder: str) -> None:
     cuda = options.device == "cuda"
     batch_sizes = options.batch_sizes or ([4, 16, 64] if cuda else [1, 2, 4])
@@ -100,9 +93,7 @@ def main(folder: str) -> None:
         batch = tokenizer(texts, padding=True, truncation=True, max_length=512, return_tensors="pt")
         batch = {name: batch[name].to(model.device) for name in ("input_ids", "attention_mask")}
         with torch.inference_mode():
-            return tokenizer.batch_decode(
-                model.generate(**batch, **PAPER | changes), skip_special_tokens=True
-            )
+            return tokenizer.batch_decode(model.generate(**batch, **PAPER | changes), skip_special_tokens=True)
 
     def ours(**changes: object) -> Summarizer:
         return Summarizer(Checkpoint(folder), PAPER | changes, precision=options.precision)
@@ -110,19 +101,16 @@ def main(folder: str) -> None:
     print(f"{device_name(model.device)}, {torch.get_num_threads()} threads, {options.precision}")
     stock(articles[:1], min_length=0, max_length=4)  # warms up
     ours(min_length=0, max_length=4).summarize(articles[:1])
-    baselines = []
-    for size in batch_sizes:
-        baselines.append(seconds_each(stock, articles[:size]))
-        print(f"generate, batch of {size}: {baselines[-1]:.3f} s a document", flush=True)
-    seconds = seconds_each(ours().summarize, articles[:documents])
-    print(f"Longstory, {len(articles[:documents])} documents: {seconds:.3f} s a document")
-    print(f"ratio: {min(baselines) / seconds:.1f}x", flush=True)
+    ways = {f"generate, batch {size}": partial(stock, articles[:size]) for size in batch_sizes}
+    amounts = dict(zip(ways, batch_sizes, strict=True)) | {"longstory": len(articles[:documents])}
+    print("  seconds for each document")
+    race(partial(ours().summarize, articles[:documents]), ways, options.rounds, amounts)
 
     # Samples cannot be compared one by one, so agreement is that of beam search. bf16 may round differently.
     if compared := articles[: options.compare]:
         found = ours(do_sample=False).summarize(compared).texts
         same = sum(a == b.strip() for a, b in zip(found, stock(compared, do_sample=False), strict=True))
-        print(f"beam search gives generate's summary for {same} of {len(compared)} articles")
+        print(f"  agreement: beam search gives generate's summary for {same} of {len(compared)} articles")
 
 
 with tempfile.TemporaryDirectory() as scratch:

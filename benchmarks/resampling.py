@@ -6,10 +6,11 @@ All start from arrays of labels and predictions, and end with a percentile inter
 """
 
 import argparse
-import time
+from functools import partial
 
 import numpy as np
 from scipy.stats import bootstrap
+from timing import race
 
 from longstory.stats.estimate import estimate
 from longstory.stats.resampling import resample
@@ -70,16 +71,14 @@ def main():
     truth, *guesses = rng.integers(options.classes, size=(3, options.documents))
     first, second = np.where(rng.random((2, options.documents)) < [[0.72], [0.7]], truth, guesses)
 
-    seconds = {scipy_paired: [], scipy_packed: [], longstory: []}
-    for _ in range(options.repeats):
-        for way, times in seconds.items():
-            started = time.perf_counter()
-            low, high = way(truth, first, second, options.classes)
-            times.append(time.perf_counter() - started)
-            print(f"{way.__name__:15} {times[-1]:8.4f} s   interval {low:+.4f} to {high:+.4f}")
-    for way in (scipy_paired, scipy_packed):
-        least, median, most = np.quantile(np.divide(seconds[way], seconds[longstory]), [0, 0.5, 1])
-        print(f"{median:.0f} times as fast as {way.__name__} ({least:.0f} to {most:.0f})")
+    ways = {
+        way.__name__: partial(way, truth, first, second, options.classes)
+        for way in (scipy_paired, scipy_packed, longstory)
+    }
+    ours = ways.pop("longstory")
+    for name, way in ways.items():
+        race(ours, {name: way}, options.repeats)
+    print(f"  agreement: SciPy's interval is {np.round(ways['scipy_packed'](), 4)}, and ours {ours().round(4)}")
 
 
 if __name__ == "__main__":

@@ -3,14 +3,7 @@
 import string
 
 import torch
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    BertConfig,
-    BertTokenizer,
-    EncoderDecoderConfig,
-    EncoderDecoderModel,
-)
+from transformers import AutoConfig, AutoModel, BertConfig, BertTokenizer, EncoderDecoderConfig, EncoderDecoderModel
 
 # Each is one token. Any other word of Latin letters and digits is spelt out, a token a character.
 WORDS = """the a an and or but of to in on at for with by from as is was are were be it this that he she they

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 from longstory.errors import LongstoryError
+from longstory.neural import generate
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.generate import Reader, Summarizer, check
 
@@ -39,9 +40,7 @@ def reviews():
 def indosum(corpora):
     with (corpora / "indosum" / "dev.01.jsonl").open(encoding="utf-8") as lines:
         articles = [json.loads(line)["paragraphs"] for line in islice(lines, 3)]
-    return [
-        " ".join(word for part in article for sentence in part for word in sentence) for article in articles
-    ]
+    return [" ".join(word for part in article for sentence in part for word in sentence) for article in articles]
 
 
 @pytest.fixture(scope="module")
@@ -101,12 +100,7 @@ def test_bert2bert_gives_the_tokens_of_generate(pair, tokenizer, checkpoint, gen
 
 @pytest.mark.parametrize("beams", [1, 3])
 def test_t5_gives_the_summaries_of_generate_with_its_own_prefix(reviews, beams):
-    generation = {
-        "num_beams": beams,
-        "max_new_tokens": 40,
-        "repetition_penalty": 2.5,
-        "no_repeat_ngram_size": 2,
-    }
+    generation = {"num_beams": beams, "max_new_tokens": 40, "repetition_penalty": 2.5, "no_repeat_ngram_size": 2}
     model, tokenizer = transformers.AutoModelForSeq2SeqLM.from_pretrained(T5), Checkpoint(T5).tokenizer()
     expected = stock(model, tokenizer, [f"summarize: {text}" for text in reviews[:2]], **generation)
     found = Summarizer(Checkpoint(T5), generation, precision="fp32").summarize(reviews[:2])
@@ -132,6 +126,21 @@ def test_small_batches_keep_the_input_order(checkpoint, reviews):
     summarizer.batch_bytes = 1
     assert summarizer.summarize(reviews).texts == together
     assert len(set(together)) > 1
+
+
+def test_running_out_of_memory_halves_the_batch(checkpoint, reviews, monkeypatch):
+    summarizer = Summarizer(checkpoint, {"max_length": 12}, precision="fp32")
+    expected, search, sizes = summarizer.summarize(reviews).texts, generate.search, []
+
+    def with_little_memory(model, inputs, *settings):
+        sizes.append(len(inputs))
+        if len(inputs) > 2:
+            raise torch.OutOfMemoryError
+        return search(model, inputs, *settings)
+
+    monkeypatch.setattr(generate, "search", with_little_memory)
+    assert summarizer.summarize(reviews).texts == expected
+    assert sizes[:2] == [6, 3]
 
 
 class TestOlderCheckpoints:
@@ -192,9 +201,7 @@ class TestOverflow:
         ],
     )
     def test_each_input_has_the_prefix_and_its_part(self, pair, tokenizer, overflow, expected):
-        inputs, overflowed = Reader(pair.config, tokenizer, "sum: ", overflow, 9).read(
-            "a b c d e f g h i j k"
-        )
+        inputs, overflowed = Reader(pair.config, tokenizer, "sum: ", overflow, 9).read("a b c d e f g h i j k")
         assert [" ".join(tokenizer.convert_ids_to_tokens(ids)) for ids in inputs] == expected
         assert overflowed
 

@@ -54,9 +54,7 @@ def save(model, folder):
 
 def random_inputs(count, seed=0):
     chance = np.random.default_rng(seed)
-    return [
-        [START, *chance.integers(5, VOCABULARY, chance.integers(3, 20)).tolist(), END] for _ in range(count)
-    ]
+    return [[START, *chance.integers(5, VOCABULARY, chance.integers(3, 20)).tolist(), END] for _ in range(count)]
 
 
 def stock(model, inputs, generation):

@@ -34,6 +34,7 @@ EMBED = {"name": "e", "kind": "embed", "model": "m"}
             {"strategies": ["head", "tail", "middle"], "classifiers": [EMBED | {"strategies": ["tail", "middle"]}]},
             "nothing to be tested against",
         ),
+        ({"budgets": [8, 16], "strategies": [{"name": "head", "budgets": [8]}, "tail"]}, "must run at every budget"),
         ({"datasets": [{"name": "d"}]}, "give a `path`"),
         ({"baseline": "middle"}, "baseline: 'middle' is not in this study"),
         ({"name": "../up"}, "cannot name a file"),

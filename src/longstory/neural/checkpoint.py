@@ -31,16 +31,12 @@ class Checkpoint:
     def of(cls, card: Mapping[str, Any]) -> Self:
         """A pinned checkpoint. Once it is on disk it loads from there, and no network is asked."""
         name, revision = card["name"], card["revision"]
-        config = (
-            None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
-        )
+        config = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
         return cls(str(Path(config).parent)) if isinstance(config, str) else cls(name, revision)
 
     def _open(self, loader: Any, **options: Any) -> Any:
         try:
-            return loader.from_pretrained(
-                self.name, revision=self.revision, trust_remote_code=False, **options
-            )
+            return loader.from_pretrained(self.name, revision=self.revision, trust_remote_code=False, **options)
         except Exception as error:  # the hub, the file formats and each architecture raise their own
             cause = str(error).strip().partition("\n")[0][:160]
             raise LongstoryError(

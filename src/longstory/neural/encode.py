@@ -11,6 +11,7 @@ from transformers import AutoModel
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device, dtype_of
 from longstory.neural.forward import Pooling, can_pack, forward_pass
+from longstory.neural.onednn import pack_linears
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.tokens import Tokenizer, Tokens
 
@@ -35,6 +36,8 @@ class Encoder:
         dtype = dtype_of(precision) if can_pack(checkpoint.config()) else torch.float32
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(self.device)
         self.width = model.config.hidden_size
+        if can_pack(model.config):
+            pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
         self.passes = Passes(TOKENS_TO_READ[self.device.type])
 

@@ -87,7 +87,9 @@ class Packed:
         so_far = counted.cumsum()
         return (so_far - so_far[starts] + 1) * counted + self.config.pad_token_id
 
-    def _linear(self, layer: nn.Linear, rows: torch.Tensor) -> torch.Tensor:
+    def _linear(self, layer: nn.Module, rows: torch.Tensor) -> torch.Tensor:
+        if not isinstance(layer, nn.Linear):  # frozen, and laid out for this CPU
+            return layer(rows.to(self.dtype))
         return F.linear(rows.to(self.dtype), layer.weight.to(self.dtype), layer.bias.to(self.dtype))
 
 

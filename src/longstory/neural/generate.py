@@ -1,6 +1,6 @@
 """Summaries from any sequence-to-sequence model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from math import ceil
@@ -121,26 +121,30 @@ class Summarizer:
     def generate(self, inputs: Sequence[list[int]]) -> list[list[int]]:
         """The tokens generated for each tokenized input, with the end token and without the start token."""
         generated: dict[int, list[int]] = {}
-        for batch in self._batches([len(ids) for ids in inputs]):
-            found = search(self.model, [inputs[i] for i in batch], self.settings, self.seed)
+        waiting = sorted(range(len(inputs)), key=lambda i: -len(inputs[i]))
+        while waiting:
+            most = max(1, self.batch_bytes // (needs := self._bytes_for(len(inputs[waiting[0]]))))
+            batch = waiting[: ceil(len(waiting) / ceil(len(waiting) / most))]  # even batches, of like lengths
+            try:
+                found = search(self.model, [inputs[i] for i in batch], self.settings, self.seed)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise LongstoryError(
+                        "The GPU's memory cannot hold one document's beams. Lower `num_beams` or `input_tokens`."
+                    ) from None
+                self.batch_bytes = len(batch) * needs // 2
+                continue
             generated.update(zip(batch, found, strict=True))
+            waiting = waiting[len(batch) :]
         return [generated[i] for i in range(len(inputs))]
 
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """Inputs of like length, in even batches whose caches and scores fit the memory set aside."""
+    def _bytes_for(self, length: int) -> int:
+        """Of the caches and scores of one input."""
         model, beams = self.model, self.settings.num_beams
         decoder = model.config.get_text_config(decoder=True)
         token_bytes = 2 * decoder.num_hidden_layers * decoder.hidden_size * model.dtype.itemsize
         beam_bytes = self.settings.max_length * token_bytes + 16 * decoder.vocab_size
-        copies = 1 if shares_beams(model) else beams
-
-        waiting = sorted(range(len(lengths)), key=lambda i: -lengths[i])
-        while waiting:
-            document_bytes = copies * lengths[waiting[0]] * token_bytes + beams * beam_bytes
-            most = max(1, self.batch_bytes // document_bytes)
-            size = ceil(len(waiting) / ceil(len(waiting) / most))
-            yield waiting[:size]
-            waiting = waiting[size:]
+        return (1 if shares_beams(model) else beams) * length * token_bytes + beams * beam_bytes
 
 
 def _batch_bytes(model: Any) -> int:

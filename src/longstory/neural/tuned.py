@@ -51,8 +51,5 @@ class Tuned:
         self.model.config.label2id = {name: index for index, name in enumerate(labels)}
         self.model.save_pretrained(folder)
         # So that `truncation=True` in plain transformers reads what we read.
-        self.tokenizer.stock.model_max_length, self.tokenizer.stock.truncation_side = (
-            self.tokenizer.limit,
-            "right",
-        )
+        self.tokenizer.stock.model_max_length, self.tokenizer.stock.truncation_side = (self.tokenizer.limit, "right")
         self.tokenizer.stock.save_pretrained(folder)

@@ -37,7 +37,7 @@ class Plan(Graph):
         self._data_checks = self.of("split")
         for corpus, classifier, variant in product(self.corpora, study.classifiers, study.variants()):
             if variant.runs(corpus.name, classifier):
-                for budget in study.budgets if variant.strategy.budgeted else [None]:
+                for budget in (variant.entry.budgets or study.budgets) if variant.strategy.budgeted else [None]:
                     self._run(corpus, classifier, variant, budget)
         for store in self._stores.values():
             store.plan(self, study.shards)
@@ -57,7 +57,7 @@ class Plan(Graph):
         model = None
         if isinstance(classifier, Pretrained):
             model = self._fetch("fetch_model", model=classifier.model, revision=classifier.revision)
-            if budget == max(self.study.budgets):
+            if budget and budget == max(variant.entry.budgets or self.study.budgets):
                 title = f"Checking the budget against {classifier.name}"
                 self.add("check_budget", str(budget), title, {"model": model, "budget": budget})
         counter = model if self.study.unit == "tokens" else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
 from pydantic_core import to_jsonable_python
 
 from longstory.shorten.registry import build
@@ -57,6 +57,8 @@ class StrategyEntry(Settings):
     """One parameter with its values, such as `{size: [200, 4000]}`. Each value runs as `NAME-VALUE`."""
     datasets: list[str] | None = None
     """Run it on these datasets alone."""
+    budgets: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
+    """Run it at these of the study's budgets alone."""
 
     @model_validator(mode="before")
     @classmethod

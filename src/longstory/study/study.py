@@ -88,6 +88,11 @@ class Study(Settings):
         _among("baseline", [self.baseline_name()], strategies)
         for each in self.strategies + self.classifiers:
             _among(f"{each.name}.datasets", each.datasets or [], datasets)
+        baseline = variants[strategies.index(self.baseline_name())].entry
+        for entry in self.strategies:
+            _among(f"{entry.name}.budgets", map(str, entry.budgets or []), [str(each) for each in self.budgets])
+            if set(entry.budgets or self.budgets) - set(baseline.budgets or self.budgets):
+                raise ValueError(f"baseline: {baseline.name!r} must run at every budget that {entry.name!r} does.")
         entries = [entry.name for entry in self.strategies]
         for classifier in self.classifiers:
             _among(f"{classifier.name}.strategies", classifier.strategies or [], entries + strategies)
