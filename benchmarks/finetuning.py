@@ -24,8 +24,8 @@ from longstory.neural.learner import Learner
 Step = Callable[[np.ndarray], torch.Tensor]
 
 
-def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray) -> Step:
-    model, training = tuner.untrained(int(labels.max()) + 1, seed=0).model.train(), tuner.training
+def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any = None) -> Step:
+    model, training = (model or tuner.untrained(int(labels.max()) + 1, seed=0).model).train(), tuner.training
     optimizer = torch.optim.AdamW(model.parameters(), training.learning_rate, weight_decay=0, fused=True)
     rows = [row.tolist() for row in np.split(tokens.ids, tokens.starts[1:])]
 

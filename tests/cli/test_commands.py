@@ -9,6 +9,7 @@ import yaml
 from reviews import CUES, noise, reviews
 from studies import longstory
 
+from longstory import LongstoryError
 from longstory.cli import compare
 from longstory.cli.commands import app
 
@@ -116,3 +117,23 @@ def test_a_fault_is_a_line_with_no_traceback(here):
     assert done.returncode == 1
     assert "absent.csv" in done.stderr
     assert len(done.stderr.splitlines()) <= 2
+
+
+def test_compare_never_writes_over_another_files_results(here):
+    for folder in ("2023", "2024"):
+        Path(folder).mkdir()
+        reviews(20).to_csv(f"{folder}/reviews.csv", index=False)
+    assert [propose(f"{folder}/reviews.csv")[1]["name"] for folder in ("2023", "2024", "2023")] == [
+        "reviews",
+        "reviews-2",
+        "reviews",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"name: a\n b: c", "at line 2"), (b"name: caf\xe9", "not UTF-8"), (b"", "no settings")]
+)
+def test_a_broken_study_file_is_named_wherever_it_stands(content, message, here, capsys):
+    Path("s.yaml").write_bytes(content)
+    with pytest.raises(LongstoryError, match=message):
+        call(capsys, "run", "--cores", "1", "s.yaml")

@@ -16,6 +16,19 @@ from longstory.files import read_json, write_json
 
 NAMES = {"pos": "007", "neg": "NA"}
 NEW = reviews(40, cues=8, seed=1).replace({"label": NAMES})
+FROM_FILE = """
+from dataclasses import dataclass
+from pathlib import Path
+from longstory import Strategy
+
+@dataclass(kw_only=True)
+class Mine(Strategy):
+    word: Path
+
+    def select(self, document, budget):
+        start = max(document.text.find(self.word.read_text()), 0)
+        return [[start, start + 4]]
+"""
 
 
 def exported(strategy, classifier):
@@ -114,3 +127,19 @@ def test_export_overwrites_nothing_and_refuses_data_that_has_changed(here):
     write_json(read_json(Path("model/longstory.json")) | {"format": 2}, Path("model/longstory.json"))
     with pytest.raises(LongstoryError, match="later Longstory"):
         load("model")
+
+
+def test_a_sampled_study_exports_on_all_its_documents_even_with_a_class_of_one(here):
+    data = reviews(120)
+    data.loc[0, "label"] = "rare"
+    settings = study(data, datasets={"name": "data", "path": "data.csv", "sample": 36})
+    manifest = export(run(settings, "bootstrap"), Path("model"))
+    assert (manifest["documents"], manifest["classes"]) == (120, ["neg", "pos", "rare"])
+
+
+def test_a_file_that_your_own_strategy_reads_travels_with_it(here, tmp_path_factory):
+    Path("from_file.py").write_text(FROM_FILE)
+    Path("word.txt").write_text("good")
+    exported({"name": "from_file.Mine", "kind": "from_file.Mine", "word": "word.txt"}, {"kind": "tfidf"})
+    Path("word.txt").unlink()
+    assert load(alone(tmp_path_factory)).strategy.transform(["a " * 20 + "good"]) == ["good"]

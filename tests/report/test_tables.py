@@ -6,6 +6,7 @@ from reviews import reviews
 from sklearn.metrics import f1_score
 from studies import ROOT, run, study
 
+from longstory import LongstoryError
 from longstory.report.results import Results
 from longstory.report.table import Table
 from longstory.report.tables import tables
@@ -129,3 +130,20 @@ def test_text_stays_text_in_a_spreadsheet_in_markdown_and_in_latex(tmp_path):
     latex = (tmp_path / "t.tex").read_text()
     assert r"50\% \textbackslash{}x\_" in latex
     assert r"A \& B" in latex
+
+
+def test_a_study_of_written_summaries_alone_is_reported(here):
+    data = reviews(30).assign(summary=lambda table: table["label"] + " indeed")
+    assert (run(study(data, strategies=["gold_abstractive"]), "draw") / "report.html").exists()
+
+
+def test_new_predictions_are_never_drawn_with_old_scores(here):
+    run(study(reviews(30)), "bootstrap")
+    with pytest.raises(LongstoryError, match=r"no .*scores\.csv"):
+        Results(run(study(strategies=["head", "middle"]))).csv("scores")
+
+
+def test_a_test_part_of_one_class_is_refused(here):
+    data = reviews(40).assign(split=["test", "train"] * 5 + ["train"] * 30)
+    with pytest.raises(LongstoryError, match="Every test document is of the class 'pos'"):
+        run(study(data))

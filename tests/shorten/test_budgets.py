@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
-from longstory import LongstoryError, Position, TextGuide
+from longstory import LongstoryError, Position, Strategy, TextGuide
 from longstory.shorten.registry import KINDS, build
 
 SUMMARIES = {"full", "gold_extractive", "gold_abstractive", "supplied", "abstractive"}
@@ -131,3 +131,19 @@ def test_misuse_is_named(attempt, message):
 def test_a_strategy_that_learns_refuses_to_shorten_before_it_has():
     with pytest.raises(NotFittedError):
         TextGuide().transform(["a"])
+
+
+@pytest.mark.parametrize("kind", BUDGETED)
+def test_a_word_dearer_than_the_budget_is_passed_over(kind, tiny_encoder):
+    address, strategy = "https://example.org/a-long-path", fitted(kind)
+    strategy.set_params(budget=9, unit="tokens", tokenizer=tiny_encoder)
+    assert strategy.transform([f"{address} {'film ' * 20}{address}"]) == [" ".join(["film"] * 9)]
+
+
+def test_a_strategy_of_your_own_cannot_repeat_a_word():
+    class Twice(Strategy):
+        def select(self, document, budget):
+            return [[0, 3], [0, 3]]
+
+    with pytest.raises(LongstoryError, match="overlap"):
+        Twice(budget=2).transform(["one two three"])

@@ -35,6 +35,14 @@ EMBED = {"name": "e", "kind": "embed", "model": "m"}
             "nothing to be tested against",
         ),
         ({"budgets": [8, 16], "strategies": [{"name": "head", "budgets": [8]}, "tail"]}, "must run at every budget"),
+        ({"strategies": [{"kind": "text_guide", "sweeps": {"size": [1]}}]}, "Did you mean 'sweep'?"),
+        (
+            {"strategies": [{"kind": "text_guide", "occurrences": "al"}]},
+            "should be a valid integer or be 'all', not 'al'.",
+        ),
+        ({"strategies": [{"text_guide": {"size": 200}}]}, "`kind` is missing"),
+        ({"classifiers": [EMBED | {"strategies": "head"}]}, "no classifier runs 'tail'"),
+        ({"published": [{"source": "s", "scores": {"hed": {"mcc": 0.5}}}]}, "Did you mean 'head'?"),
         ({"datasets": [{"name": "d"}]}, "give a `path`"),
         ({"baseline": "middle"}, "baseline: 'middle' is not in this study"),
         ({"name": "../up"}, "cannot name a file"),
@@ -66,3 +74,12 @@ def test_a_sweep_makes_a_variant_of_each_value():
 def test_the_baseline_is_head_or_else_the_first_strategy():
     assert load_study(study(strategies=["tail", "head"])).baseline_name() == "head"
     assert load_study(study(strategies=["tail", "middle"])).baseline_name() == "tail"
+
+
+def test_a_swept_value_of_any_form_gives_a_name_that_a_file_can_have():
+    sweeps = [{"model": ["a/b", "../c"]}, {"generation": [{"num_beams": 2}]}, {"prefix": ["a b", "a/b"]}]
+    names = [
+        [v.name for v in load_study(study(strategies={"name": "s", "kind": "abstractive", "sweep": each})).variants()]
+        for each in sweeps
+    ]
+    assert names == [["s-a-b", "s-c"], ["s-num_beams-2"], ["s-1", "s-2"]]

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import yaml
 from reviews import reviews
-from studies import ROOT, longstory, plan, run, study
+from studies import ROOT, longstory, plan, run, saved, study
 
 from longstory.files import read_json
 from longstory.plan import cache
+from longstory.plan.fingerprint import checksum
 from longstory.store import TextStore
 
 SUMMARIES = {"aggregate": 1, "bootstrap": 1, "draw": 1}
@@ -167,3 +168,20 @@ def test_pruning_deletes_what_no_study_claims(here):
 def test_the_papers_studies_plan_in_full(name, expected, here):
     planned = plan(yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()))
     assert {rule: len(planned.of(rule)) for rule in expected} == expected
+
+
+def test_a_folder_counts_by_what_its_links_lead_to(here):
+    Path("elsewhere").mkdir()
+    Path("corpus").mkdir()
+    Path("corpus/pos").symlink_to(here / "elsewhere")
+    empty = checksum(Path("corpus"))
+    Path("elsewhere/1.txt").write_text("a text")
+    assert checksum(Path("corpus")) != empty
+
+
+def test_redrawing_without_the_corpus_leaves_a_studys_claim_alone(here):
+    settings = study(reviews(30))
+    cache.claim(plan(settings), run(settings, "bootstrap"))
+    Path("data.csv").unlink()
+    longstory("run", saved(settings), "figures")
+    assert all(needed for _, _, needed in cache.entries())

@@ -10,10 +10,11 @@ rule encode:
         LOGS / "encode/{key}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: NEURAL_CORES
+    threads: neural_threads
     resources:
         gpu=1,
-        real_cores=NEURAL_CORES,
+        real_gpus=here(1),
+        real_cores=here(NEURAL_CORES),
         mem_mb=memory("encode"),
         runtime=minutes("encode"),
     params:
@@ -37,7 +38,7 @@ rule classify:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=1,
+        real_cores=here(1),
         mem_mb=memory("classify"),
         runtime=minutes("classify"),
     params:
@@ -60,10 +61,11 @@ rule finetune:
         LOGS / "finetune/{key}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: NEURAL_CORES
+    threads: neural_threads
     resources:
         gpu=1,
-        real_cores=NEURAL_CORES,
+        real_gpus=here(1),
+        real_cores=here(NEURAL_CORES),
         mem_mb=memory("finetune"),
         runtime=minutes("finetune"),
     params:

@@ -16,16 +16,23 @@ envvars:
     PRECISION_VARIABLE,
 
 
-if workflow.resource_settings.nodes or workflow.remote_exec:
-    NEURAL_CORES = 4
-else:
-    # Jobs share the cores that are really there, so `--cores 8` on two is no slower than `--cores 2`.
-    cores = min(workflow.resource_settings.cores or sys.maxsize, cpu_count())
-    given = workflow.global_resources.get("gpu")
-    at_once = max(1, min(len(gpus()), getattr(given, "value", None) or sys.maxsize))
-    workflow.register_resource("real_cores", cores)
-    workflow.register_resource("gpu", at_once)
-    NEURAL_CORES = max(1, min(4, cores // at_once)) if gpus() else cores
+# On one machine, jobs share the cores and GPUs that are really there: `--cores 8` on two is no slower than
+# `--cores 2`, and neural jobs take turns whether or not `--resources gpu=N` is given.
+CORES = min(workflow.resource_settings.cores or sys.maxsize, cpu_count())
+GPUS = max(1, min(len(gpus()), getattr(workflow.global_resources.get("gpu"), "value", None) or sys.maxsize))
+CORES_FOR_A_GPU = 4
+NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // GPUS)) if gpus() else CORES
+workflow.register_resource("real_cores", CORES)
+workflow.register_resource("real_gpus", GPUS)
+
+
+def here(amount):
+    """Of this machine. A job on a cluster takes none."""
+    return lambda wildcards: amount if workflow.local_exec else 0
+
+
+def neural_threads(wildcards):
+    return NEURAL_CORES if workflow.local_exec else CORES_FOR_A_GPU
 
 
 def memory(rule):

@@ -1,7 +1,7 @@
 # The study's plan, and how a rule finds its job in it.
 
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import longstory
@@ -87,6 +87,8 @@ def begin():
     global run_lock
     with no_traceback():
         run_lock = shared_cache.lock()
-    shared_cache.claim(plan, RESULTS)
+    with suppress(LongstoryError):  # figures are redrawn without the corpus, and then the keys are not the study's
+        plan.check_files()
+        shared_cache.claim(plan, RESULTS)
     for cause in LOGS.rglob("*.error"):
         cause.unlink()

@@ -11,7 +11,7 @@ rule measure:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=1,
+        real_cores=here(1),
         mem_mb=memory("measure"),
         runtime=minutes("measure"),
     params:
@@ -34,10 +34,11 @@ rule summarize:
         LOGS / "summarize/{key}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: NEURAL_CORES
+    threads: neural_threads
     resources:
         gpu=1,
-        real_cores=NEURAL_CORES,
+        real_gpus=here(1),
+        real_cores=here(NEURAL_CORES),
         mem_mb=memory("summarize"),
         runtime=minutes("summarize"),
     params:
@@ -61,7 +62,7 @@ rule count_words:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=1,
+        real_cores=here(1),
         mem_mb=memory("count_words"),
         runtime=minutes("count_words"),
     params:
@@ -85,7 +86,7 @@ rule rank_words:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=1,
+        real_cores=here(1),
         mem_mb=memory("rank_words"),
         runtime=minutes("rank_words"),
     params:
@@ -109,7 +110,7 @@ rule shorten:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=1,
+        real_cores=here(1),
         mem_mb=memory("shorten"),
         runtime=minutes("shorten"),
     params:

@@ -55,10 +55,9 @@ def run(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int
     Args:
         arguments: A study file (or none, for the default study), then any Snakemake options, such as --dry-run.
     """
-    from longstory.cli.workflow import run_study
+    from longstory.cli.workflow import find_study, run_study
 
-    has_study = bool(arguments) and Path(arguments[0]).suffix.lower() in {".yaml", ".yml", ".json"}
-    return run_study(Path(arguments[0]) if has_study else None, arguments[has_study:])
+    return run_study(*find_study(arguments))
 
 
 @app.command(sort_key=3)

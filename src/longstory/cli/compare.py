@@ -14,6 +14,7 @@ from longstory.characters import terms
 from longstory.cli.inspect import read_labelled
 from longstory.corpus.filter import filter_corpus
 from longstory.hardware import best_precision, gpus
+from longstory.plan.graph import RESULTS
 from longstory.progress import duration, log
 from longstory.study.dataset import Filtering
 from longstory.study.study import load_study
@@ -43,16 +44,14 @@ def propose(
     # Half a typical document or less, so that strategies have something to choose between.
     budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
 
-    name = name or re.sub(r"[\W_]+", "-", data.resolve().name.partition(".")[0]).strip("-")[:50].lower()
-    name = name if name not in ("", "cache", "logs") else "study"
-    dataset: dict[str, Any] = {"name": name, "path": str(data), "text": reading.text, "label": reading.label}
+    dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), "text": reading.text, "label": reading.label}
     most, classes = MOST_DOCUMENTS["gpu" if gpus() else "cpu"], kept["label"].value_counts()
     if len(kept) > most and classes.min() * most / len(kept) >= 5:
         dataset["sample"] = most
         log.info(f"To save time, the study takes a sample of {most:,}; export trains on all {len(kept):,}.")
     weights = {"class_weight": "balanced"} if classes.max() > 3 * classes.min() else {}
     study: dict[str, Any] = {
-        "name": name,
+        "name": name or dataset["name"],
         "datasets": [dataset],
         "folds": int(np.clip(classes.min(), 2, 5)),
         "budgets": [budget],
@@ -63,7 +62,7 @@ def propose(
         ],
     }
     load_study(study)
-    path = _save(study)
+    path = _save(study, renumber=name is None)
     seconds = _seconds(dataset.get("sample", len(kept)), tokens, budget, study["folds"], model)
     log.info(
         f"Comparing {', '.join(STRATEGIES)} at {budget} tokens in {study['folds']} folds, and a linear model on words."
@@ -81,13 +80,24 @@ def is_english(documents: list[list[str]]) -> bool:
     return bool(shares) and float(np.quantile(shares, 0.1)) > 0.1
 
 
-def _save(study: dict[str, Any]) -> Path:
-    """Never over a file that says something else: its owner may have edited it."""
-    content = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110).encode()
-    paths = (Path(f"{study['name']}{f'-{number}' if number > 1 else ''}.yaml") for number in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == content)
-    path.write_bytes(content)
-    return path
+def _name_of(data: Path) -> str:
+    stem = Path(data.resolve().name.removesuffix(".gz")).stem
+    name = re.sub(r"[\W_]+", "-", stem).strip("-")[:50].lower()
+    return "study" if name in ("", "cache", "logs") else name
+
+
+def _save(study: dict[str, Any], *, renumber: bool) -> Path:
+    """Never over a file that says something else, nor, unless it was named, over another study's results."""
+    names = (study["name"] + (f"-{number}" if number > 1 else "") for number in count(1))
+    while True:
+        path = Path(f"{(name := next(names))}.yaml")
+        named = study | {"name": name} if renumber else study
+        content = yaml.safe_dump(
+            named, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+        ).encode()
+        if path.read_bytes() == content if path.exists() else not (renumber and (RESULTS / name).exists()):
+            path.write_bytes(content)
+            return path
 
 
 def _seconds(documents: int, tokens: Any, budget: int, folds: int, model: str) -> float:

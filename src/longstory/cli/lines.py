@@ -9,15 +9,17 @@ from typing import Any
 import pandas as pd
 
 from longstory.cli.inspect import read_labelled
-from longstory.corpus.duplicates import near_copies, unite
+from longstory.corpus.duplicates import groups_of
 from longstory.corpus.tables import stream_texts
 from longstory.errors import LongstoryError
 from longstory.export.model import AT_ONCE, load
-from longstory.progress import Progress
+from longstory.progress import Progress, log
 from longstory.shorten.document import documents_of
 from longstory.shorten.registry import build
 from longstory.shorten.strategy import Strategy
 from longstory.shorten.summary import Summary
+
+UNSPACED_RUN = r"\S{100}"
 
 
 def write_predictions(folder: Path, data: Path, text: str | None) -> None:
@@ -61,13 +63,19 @@ def write_shortened(
         train = _labelled(read_labelled(fit_on, text, label)[0])
         strategy.fit(documents_of(train), train["label"])
     elif strategy.learns or not strategy.portable:
-        corpus = read_labelled(data, text, label)[0]
+        try:
+            corpus = read_labelled(data, text, label)[0]
+        except LongstoryError as error:
+            mend = f"\n{kind} learns from labels: DATA must have them, or --fit-on name a file that has."
+            raise LongstoryError(f"{error}{mend * strategy.learns}") from error
         texts = _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
         _write({"id": id, "text": text} for id, text in zip(corpus["id"], texts, strict=True))
         return
     progress = Progress("Documents", None)
     for table in stream_texts(data, text, AT_ONCE):
         texts = strategy.transform(documents_of(table))
+        if strategy.unit == "words" and not progress.done and table["text"].str.contains(UNSPACED_RUN).mean() > 0.5:
+            log.warning("These texts have few spaces, and so few words. To count tokens instead, give a --model.")
         _write({"id": id, "text": text} for id, text in zip(table["id"], texts, strict=True))
         progress.advance(len(table))
 
@@ -84,9 +92,7 @@ def _labelled(corpus: pd.DataFrame) -> pd.DataFrame:
 def _out_of_fold(strategy: Strategy, corpus: pd.DataFrame) -> pd.Series:
     """Rows without a label are shortened by what all the others teach."""
     train = _labelled(corpus)
-    groups = near_copies(train["text"])
-    groups = unite(groups, train["group"]) if "group" in train else groups
-    shortened = strategy.shorten_out_of_fold(documents_of(train), train["label"], groups)
+    shortened = strategy.shorten_out_of_fold(documents_of(train), train["label"], groups_of(train))
     texts = pd.Series([each.text for each in shortened], train.index)
     if len(rest := corpus.drop(train.index)):
         strategy.fit(documents_of(train), train["label"])

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import yaml
+
 from longstory.errors import LongstoryError
 
 PACKAGE = Path(__file__).parents[1]
@@ -13,14 +15,38 @@ PACKAGE = Path(__file__).parents[1]
 WORKFLOW = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 
 
+def find_study(arguments: Sequence[str]) -> tuple[Path | None, list[str]]:
+    """The study file, wherever it stands, and the other arguments."""
+    for place, argument in enumerate(arguments):
+        another_options = place > 0 and arguments[place - 1].endswith(("profile", "configfile", "configfiles"))
+        if argument.lower().endswith((".yaml", ".yml")) and "=" not in argument and not another_options:
+            return Path(argument), [*arguments[:place], *arguments[place + 1 :]]
+    return None, list(arguments)
+
+
 def run_study(study: Path | None, options: Sequence[str]) -> int:
     """Returns Snakemake's exit status. Of an option given twice the last counts, so the user's win."""
-    if study and not study.is_file():
-        raise LongstoryError(f"There is no study file {study}.")
     command = [sys.executable, "-m", "snakemake"]
-    command += ["--configfile", str(study.resolve())] if study else []
+    if study:
+        _check_syntax(study)
+        command += ["--configfile", str(study.resolve())]
     command += ["--cores", "all", "--snakefile", str(WORKFLOW / "Snakefile"), *options]
-    # Ctrl-C reaches Snakemake by itself, and is left to stop its jobs in good order.
+    # Ctrl-C reaches Snakemake by itself, which is left to stop its jobs in good order.
     with subprocess.Popen(command) as snakemake:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         return snakemake.wait()
+
+
+def _check_syntax(study: Path) -> None:
+    """Snakemake would not say where the fault is."""
+    if not study.is_file():
+        raise LongstoryError(f"There is no study file {study}.")
+    try:
+        settings = yaml.safe_load(study.read_text("utf-8"))
+    except UnicodeDecodeError:
+        raise LongstoryError(f"{study} is not UTF-8. Save it as that.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise LongstoryError(f"{study} is not valid YAML at line {line}: {error.problem}.") from None
+    if not isinstance(settings, dict):
+        raise LongstoryError(f"{study} holds no settings. It needs name, datasets, strategies and classifiers.")

@@ -132,3 +132,9 @@ def _kinds() -> np.ndarray:
         for run in regex.finditer(f"[{characters}]+", every):
             kinds[run.start() : run.end()] = kind
     return kinds
+
+
+def groups_of(corpus: pd.DataFrame) -> np.ndarray:
+    """A number for each document, shared by all that must stay together: its group and its near copies."""
+    clusters = near_copies(corpus["text"])
+    return unite(clusters, corpus["group"]) if "group" in corpus else clusters

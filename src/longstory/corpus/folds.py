@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from longstory.corpus.duplicates import near_copies, unite
+from longstory.corpus.duplicates import groups_of
 from longstory.corpus.strata import apportion, deal
 from longstory.errors import LongstoryError
 from longstory.progress import log
@@ -24,9 +24,7 @@ def make_folds(
     A group joins the corpus's own groups with near-duplicates, and is never divided by a choice made here.
     A `fold` or `split` column in `kept` is followed, and then `folds` is not used.
     """
-    groups = near_copies(kept["text"])
-    if "group" in kept:
-        groups = unite(groups, kept["group"])
+    groups = groups_of(kept)
     documents = kept[["label", "words"]].assign(group=groups).reset_index(drop=True)
     given = next((column for column in ("fold", "split") if column in kept), None)
     if given:

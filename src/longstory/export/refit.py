@@ -1,5 +1,6 @@
 """Refitting a study's choice on all the data, into one folder."""
 
+import shutil
 from contextlib import chdir
 from dataclasses import replace
 from importlib.metadata import version
@@ -11,11 +12,12 @@ import pandas as pd
 
 from longstory.classify.classifier import Context, make_classifier
 from longstory.classify.vectors import Vectorizer
+from longstory.corpus.duplicates import groups_of
 from longstory.errors import LongstoryError
 from longstory.export.choice import choose, median_epoch, narrowed
 from longstory.export.model import FORMAT, MANIFEST
 from longstory.files import read_json, replacing, write_json
-from longstory.learners.examples import Examples
+from longstory.learners.examples import Examples, inner_folds
 from longstory.plan.make import make
 from longstory.plan.plan import Plan
 from longstory.progress import log
@@ -23,7 +25,6 @@ from longstory.report.results import KEY, Results
 from longstory.shorten.document import documents_of
 from longstory.shorten.registry import build
 from longstory.state import save_learned
-from longstory.steps.tables import read_folds
 from longstory.store import TextStore
 from longstory.study.classifier import Embed, Pretrained
 from longstory.study.study import load_study
@@ -62,14 +63,21 @@ def _plan(results: Results, run: dict[str, Any]) -> Plan:
 def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
     (corpus,), (settings,), (variant,) = plan.corpora, plan.study.classifiers, plan.study.variants()
     (run,) = corpus.runs
-    fold = read_folds(make(corpus.folds))[0]
-    table = pd.read_parquet(corpus.documents.output)
+    for step in plan.steps.values():
+        step.after.clear()  # the study has passed its checks, and nothing is dealt into folds here
+    table = pd.read_parquet(make(corpus.documents))
+    groups = groups_of(table)
     labels, documents = table["label"].to_numpy(), documents_of(table)
     log.info(f"Refitting {variant.name} with {settings.name} on {len(table):,} documents")
     out.mkdir()
 
     parameters = variant.describe()["parameters"] | {"unit": run["unit"], "budget": plan.study.budgets[0]}
     files, model = {}, {}
+    for name, path in variant.parameters().items():
+        if isinstance(path, Path):
+            files[name] = f"strategy/{name}/{path.name}"
+            (out / files[name]).parent.mkdir(parents=True)
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, out / files[name])
     if isinstance(settings, Pretrained):
         model = read_json(card := make(plan.of("fetch_model")[0]))
         (out / "tokenizer.json").write_bytes(card.with_name("tokenizer.json").read_bytes())
@@ -82,7 +90,7 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
         _save_summarizer(read_json(plan.of("fetch_summarizer")[0].output), out / "summarizer")
         files["model"], parameters["revision"] = "summarizer", None
     strategy = build(variant.entry.kind, parameters | {name: str(out / file) for name, file in files.items()})
-    texts = [each.text for each in strategy.fit_shorten(documents, labels, fold.groups)]
+    texts = [each.text for each in strategy.fit_shorten(documents, labels, groups)]
     save_learned(strategy, out / "strategy")
 
     context = Context(plan.precision, plan.study.metric, model, epoch=epoch)
@@ -94,8 +102,10 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
         _save_encoder(model, out / "model")
     classifier = make_classifier(settings, context)
     features = classifier.read(texts, table["text"].tolist()).features
-    dev = np.isin(np.arange(len(labels)), fold.dev)
-    examples, classes = Examples.of(features, labels, dev, fold.groups, settings.class_weight == "balanced")
+    # A tenth serves as dev, but for a class that the rest would then lack.
+    train, _ = next(inner_folds(groups, 10))
+    dev = ~np.isin(np.arange(len(labels)), train) & np.isin(labels, labels[train])
+    examples, classes = Examples.of(features, labels, dev, groups, settings.class_weight == "balanced")
     classifier.fit(examples, plan.study.seeds[0])
     classifier.save(out, classes.tolist())
     return {

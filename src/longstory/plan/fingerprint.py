@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -21,9 +22,9 @@ def digest(content: Any) -> str:
 def checksum(path: Path) -> str | None:
     """Of a file's bytes, or of a folder's files with their names. None if there is no such thing."""
     if path.is_dir():
-        files = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-        visible = [file for file in files if not any(part.startswith(".") for part in file.parts)]
-        listing = [[file.as_posix(), _sha256(path / file)] for file in visible]
+        files = (Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
+        named = sorted((file.relative_to(path).as_posix(), file) for file in files if file.is_file())
+        listing = [[name, _sha256(file)] for name, file in named if "/." not in f"/{name}"]
         return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
     return _sha256(path) if path.is_file() else None
 
@@ -60,7 +61,9 @@ def _parse(module: str) -> tuple[str, list[str]]:
     root = module.partition(".")[0]
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     # A user's lone file counts the files beside it as its own.
-    own = [name for name in _imports(tree, package) if name.partition(".")[0] == root or _beside(name, file)]
+    own = [
+        name for name in _imports(tree, package) if name.partition(".")[0] in (root, "longstory") or _beside(name, file)
+    ]
     return digest(ast.unparse(tree)), [name for name in own if _source(name)]
 
 

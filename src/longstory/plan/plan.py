@@ -13,6 +13,7 @@ from longstory.plan.graph import RESULTS, Content, Graph, Step, leaves
 from longstory.plan.results import plan_results
 from longstory.plan.stores import Store
 from longstory.shorten.abstractive import Abstractive
+from longstory.shorten.strategy import Strategy
 from longstory.shorten.text_guide import TextGuide
 from longstory.study.classifier import Classifier, Embed, Finetune, Pretrained
 from longstory.study.strategy import Variant
@@ -113,7 +114,8 @@ class Plan(Graph):
             f"{corpus.label}-{kind.__name__}-{budget or ''}",
             f"Shortening {_describe(corpus, variant, budget)}",
         )
-        step = self.add("shorten", label, title, given, code=[kind.__module__])
+        code = [each.__module__ for each in kind.__mro__ if issubclass(each, Strategy)]
+        step = self.add("shorten", label, title, given, code=code)
         if store:
             store.readers.append(step)
         if not strategy.portable:

@@ -1,6 +1,9 @@
 """The steps that write a study's own folder."""
 
+from pathlib import Path
+
 from longstory.plan.corpus import Corpus
+from longstory.plan.fingerprint import checksum
 from longstory.plan.graph import RESULTS, Graph
 from longstory.study.study import Study
 
@@ -26,4 +29,5 @@ def plan_results(graph: Graph, study: Study, corpora: list[Corpus], precision: s
         **study.model_dump(include={"metric", "margin", "resamples"}),
     }
     scores = graph.add("bootstrap", "", "Testing the differences", testing, output=folder / "scores.csv")
-    graph.add("draw", "", "Drawing the report", {"scores": scores}, output=folder / "ranking.txt")
+    templates = checksum(Path(__file__).parents[1] / "report" / "templates")
+    graph.add("draw", "", "Drawing the report", {"scores": scores}, also=templates, output=folder / "ranking.txt")

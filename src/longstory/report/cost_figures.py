@@ -74,7 +74,7 @@ def signal(results: Results, dataset: str) -> Named:
 def looks(results: Results, dataset: str) -> pd.DataFrame:
     """Where each strategy with a choice to make looks, as the first of its classifiers counts."""
     rows = results.data("coverage").query("dataset == @dataset").drop_duplicates(["strategy", "budget"])
-    rows = rows[[min(positions) < 1 for positions in rows["positions"]]]
+    rows = rows.loc[np.array([min(positions) < 1 for positions in rows["positions"]], bool)]
     names = [
         name if pd.isna(budget) else f"{name} at {budget}"
         for name, budget in zip(rows["strategy"], rows["budget"], strict=True)

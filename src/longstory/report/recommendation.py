@@ -45,6 +45,10 @@ def recommend(results: Results, dataset: str) -> list[str]:
     else:
         advice = f"Use {best['name']}: it is shown to beat every other choice."
     sentences = [advice, _top_score(results, dataset, best)]
+    if len(holding):
+        budget = "" if pd.isna(pick["budget"]) else f" --budget {pick['budget']}"
+        options = f"--strategy {pick['strategy']} --classifier {pick['classifier']}{budget}"
+        sentences.append(f"Export takes the top score unless you add: {options}")
     if holding.empty and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
         rival = undecided.iloc[0]
         needed = rival["documents_needed"]
@@ -52,7 +56,7 @@ def recommend(results: Results, dataset: str) -> list[str]:
             f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
             f"{margin:g}" + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
         )
-    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *_cautions(table)]
+    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *_cautions(results, table)]
 
 
 def _top_score(results: Results, dataset: str, best: pd.Series) -> str:
@@ -89,8 +93,9 @@ def _against_baseline(results: Results, dataset: str) -> Iterator[str]:
                 )
 
 
-def _cautions(table: pd.DataFrame) -> Iterator[str]:
-    if table["low"].iloc[0] <= 0 and table["metric"].iloc[0] == "mcc":
+def _cautions(results: Results, table: pd.DataFrame) -> Iterator[str]:
+    mcc = results.csv("scores").query("metric == 'mcc'").merge(table[KEY])
+    if mcc["low"].max() <= 0:
         yield "No choice is shown to beat guessing: check the labels, or bring more documents."
     budgeted = table[table["budget"].notna()]
     if len(cut := budgeted[budgeted["share_cut_by_model"] > MOSTLY_CUT]):
@@ -99,8 +104,9 @@ def _cautions(table: pd.DataFrame) -> Iterator[str]:
             "so the budgets were not equal: set `unit: tokens`."
         )
     elif len(budgeted) and budgeted["share_cut"].max() < MOSTLY_CUT:
-        unspaced = " For a script without spaces, set `unit: tokens`." if (budgeted["unit"] == "words").all() else ""
-        yield f"Only {budgeted['share_cut'].max():.0%} of the documents were shortened: lower `budgets`.{unspaced}"
+        unspaced = " A script without spaces needs `unit: tokens` and a classifier with a model."
+        mend = "lower `budgets`." + unspaced * bool((budgeted["unit"] == "words").all())
+        yield f"Only {budgeted['share_cut'].max():.0%} of the documents were shortened: {mend}"
 
 
 def _share(cheaper: pd.Series, dearer: pd.Series) -> str:

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 
+import numpy as np
+
 from longstory.characters import Spans
 from longstory.shorten.document import as_spans
 from longstory.shorten.ruler import Measured
@@ -12,9 +14,12 @@ class Selection:
 
     def __init__(self, document: Measured, budget: int) -> None:
         self.words = document.words
-        self.before: list[int] = document.before.tolist()
+        # A word that the whole budget cannot pay for, such as a long address, is passed over.
+        costs = np.diff(document.before)
+        too_dear = costs > budget
+        self.before: list[int] = [0, *np.cumsum(np.where(too_dear, 0, costs)).tolist()]
         self.left = budget
-        self.taken = bytearray(len(self.words))
+        self.taken = bytearray(too_dear.tobytes())
         self.runs: list[tuple[int, int]] = []
         """Ranges of word numbers, in the order that they will be read."""
 

@@ -105,7 +105,7 @@ class Strategy(TransformerMixin, BaseEstimator):
         allowed = {row: self.budget for row, document in enumerate(documents) if document.length > self.budget}
         while allowed:
             rows = list(allowed)
-            chosen = [as_spans(self.select(documents[row], allowed[row])) for row in rows]
+            chosen = [self._apart(self.select(documents[row], allowed[row])) for row in rows]
             for row, shortened in zip(rows, kept([documents[row] for row in rows], chosen), strict=True):
                 result[row] = shortened
                 # A word can take more tokens beside new neighbours. Then choose again, with less to spend.
@@ -117,6 +117,12 @@ class Strategy(TransformerMixin, BaseEstimator):
                 else:
                     allowed[row] = max(allowed[row] - excess, 0)
         return result
+
+    def _apart(self, chosen: Any) -> Spans:
+        spans = as_spans(chosen)
+        if (np.diff(spans[np.argsort(spans[:, 0], kind="stable")].ravel()) < 0).any():
+            raise LongstoryError(f"{type(self).__name__}.select gives spans that overlap or run backwards.")
+        return spans
 
     def _labels(self, documents: Sequence[Document], y: ArrayLike | None) -> NDArray[Any]:
         if y is None or np.shape(y) != (len(documents),):

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from longstory.files import read_json, write_json, write_table
+from longstory.files import read_json, remove, write_json, write_table
 from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, pick_examples, tested_versions
 
@@ -20,6 +20,8 @@ def aggregate(
 ) -> None:
     """Each dataset holds its files and its `runs`: a strategy at a budget with a classifier, over all seeds."""
     folder, show_text = output.parent, study["settings"]["show_text"]
+    for outdated in ("scores.csv", "comparisons.csv", "ranking.txt", "report.html"):
+        remove(folder / outdated)
     tables: dict[str, list[pd.DataFrame]] = {}
     examples, runs = [], []
     for dataset in datasets:

@@ -6,8 +6,16 @@ from typing import Any
 import pandas as pd
 
 from longstory.corpus.folds import make_folds
+from longstory.errors import LongstoryError
 from longstory.files import write_table
 
 
 def split(output: Path, *, corpus: Path, **settings: Any) -> None:
-    write_table(make_folds(pd.read_parquet(corpus), **settings), output)
+    documents = pd.read_parquet(corpus)
+    folds = make_folds(documents, **settings)
+    tested = documents["label"].iloc[folds["row"][folds["part"] == "test"]].unique()
+    if len(tested) == 1:
+        raise LongstoryError(
+            f"Every test document is of the class {tested[0]!r}. Put two classes or more in the split."
+        )
+    write_table(folds, output)

@@ -5,7 +5,16 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from longstory.errors import LongstoryError, suggest
 
@@ -19,6 +28,8 @@ def _usable_in_paths(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_usable_in_paths)]
+Some = Annotated[list[T], Field(min_length=1), BeforeValidator(lambda x: x if isinstance(x, list | tuple) else [x])]
+"""A list that is not empty. One value will do."""
 
 
 def only_keys(known: Collection[str]) -> Callable[[Any], Any]:
@@ -76,6 +87,15 @@ def _first_fault(error: ValidationError, given: Any) -> str:
         what = f"`{fault['loc'][-1]}` is missing. Add it."
     elif fault["type"] == "value_error":
         what = str(fault["ctx"]["error"])
+    elif fault["type"] in ("model_type", "model_attributes_type"):
+        what = f"should be a mapping of keys to values, such as {{name: ...}}, not {fault['input']!r:.60}."
     else:
-        what = f"{fault['msg'].replace('Input should', 'should')}, not {fault['input']!r:.60}."
+        # Each member of a union has its own complaint about the one value.
+        alike = [
+            f["msg"] for f in error.errors() if f["loc"][:-1] == fault["loc"][:-1] and f["input"] is fault["input"]
+        ]
+        wishes = " or ".join(
+            dict.fromkeys(each.removeprefix("Input should ").partition(", unable")[0] for each in alike)
+        )
+        what = f"{'should ' * fault['msg'].startswith('Input should')}{wishes}, not {fault['input']!r:.60}."
     return f"{where.removeprefix('.')}: {what}" if where else what

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from longstory.errors import suggest
-from longstory.study.base import Name, Settings
+from longstory.study.base import Name, Settings, Some
 
 
 class AnyKind(Settings):
@@ -15,9 +15,9 @@ class AnyKind(Settings):
     """What the results call it. By default, its kind."""
     class_weight: Literal["balanced"] | None = None
     """`balanced` makes every class weigh the same in training."""
-    strategies: list[str] | None = None
+    strategies: Some[str] | None = None
     """Run it with these strategies alone, such as `[full]` for a reference."""
-    datasets: list[str] | None = None
+    datasets: Some[str] | None = None
     """Run it on these datasets alone, such as those in its language."""
 
 
@@ -76,6 +76,7 @@ KINDS: dict[str, type[AnyKind]] = {"embed": Embed, "finetune": Finetune, "tfidf"
 
 
 def _with_kind(given: Any) -> Any:
+    given = {"kind": given} if isinstance(given, str) else given
     if not isinstance(given, dict):
         return given
     kind = str(given.get("kind", ""))

@@ -1,6 +1,8 @@
 """The strategies of a study, and the variants that a sweep makes of one."""
 
+import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
@@ -8,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from longstory.shorten.registry import build
 from longstory.shorten.strategy import Strategy
-from longstory.study.base import Name, Settings
+from longstory.study.base import Name, Settings, Some
 from longstory.study.classifier import AnyKind
 
 SET_BY_THE_STUDY = {"budget": "budgets", "unit": "unit", "tokenizer": "classifiers"}
@@ -53,11 +55,11 @@ class StrategyEntry(Settings):
     """What the results call it. By default, its kind."""
     kind: str
     """A built-in name, or the import path of your own class, such as `mine:Mine`. By default, its name."""
-    sweep: Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], Field(max_length=1)] = Field(default={})
+    sweep: Annotated[dict[str, Some[Any]], Field(max_length=1)] = Field(default={})
     """One parameter with its values, such as `{size: [200, 4000]}`. Each value runs as `NAME-VALUE`."""
-    datasets: list[str] | None = None
+    datasets: Some[str] | None = None
     """Run it on these datasets alone."""
-    budgets: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
+    budgets: Some[PositiveInt] | None = None
     """Run it at these of the study's budgets alone."""
 
     @model_validator(mode="before")
@@ -66,19 +68,27 @@ class StrategyEntry(Settings):
         given = {"kind": given} if isinstance(given, str) else given
         if isinstance(given, dict) and (kind := given.get("kind", given.get("name"))):
             return {"kind": kind, "name": str(kind).replace(":", ".").rpartition(".")[2], **given}
+        if isinstance(given, dict):
+            raise ValueError("`kind` is missing. Write a strategy as {kind: text_guide, size: 200}.")
         return given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         for key in SET_BY_THE_STUDY.keys() & {*(self.model_extra or {}), *self.sweep}:
             raise ValueError(f"`{key}` is the same for all strategies: set the study's `{SET_BY_THE_STUDY[key]}`.")
+        for key in self.model_extra or {}:
+            if near := get_close_matches(key, ["sweep", "datasets", "budgets"], n=1, cutoff=0.85):
+                raise ValueError(f"unknown key {key!r}. Did you mean {near[0]!r}?")
         self.variants()
         return self
 
     def variants(self) -> list[Variant]:
         parameters = self.model_extra or {}
-        return [
-            Variant(f"{self.name}-{value}", build(self.kind, {**parameters, key: value}), self, value)
-            for key, values in self.sweep.items()
-            for value in values
-        ] or [Variant(self.name, build(self.kind, parameters), self)]
+        if not self.sweep:
+            return [Variant(self.name, build(self.kind, parameters), self)]
+        ((key, values),) = self.sweep.items()
+        names = [self.name + "-" + re.sub(r"[^\w.]+", "-", str(value)).strip("-.") for value in values]
+        if len(set(names)) < len(names) or max(map(len, names)) > 60:  # they name files
+            names = [f"{self.name[:55]}-{number}" for number in range(1, len(values) + 1)]
+        swept = zip(names, values, strict=True)
+        return [Variant(name, build(self.kind, {**parameters, key: value}), self, value) for name, value in swept]

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from longstory.errors import LongstoryError, suggest
-from longstory.study.base import Name, Settings, checked
+from longstory.shorten.registry import KINDS
+from longstory.study.base import Name, Settings, Some, checked
 from longstory.study.classifier import Classifier
 from longstory.study.dataset import Dataset
 from longstory.study.strategy import StrategyEntry, Variant
 
-T = TypeVar("T")
-Some = Annotated[list[T], Field(min_length=1), BeforeValidator(lambda x: x if isinstance(x, list | tuple) else [x])]
 Metric = Literal["mcc", "macro_f1", "micro_f1", "accuracy", "roc_auc"]
 
 
@@ -24,7 +23,7 @@ class Published(Settings):
     """Whose they are."""
     dataset: str | None = None
     """The dataset that they belong beside. By default, every one."""
-    scores: dict[str, dict[Metric, float]]
+    scores: dict[str, dict[Metric, Annotated[float, Field(ge=-1, le=1)]]]
     """For each strategy, its scores between -1 and 1."""
 
 
@@ -103,7 +102,12 @@ class Study(Settings):
                         f"baseline: {self.baseline_name()!r} does not run with {classifier.name} on {dataset}, "
                         f"so {names[0]!r} has nothing to be tested against. Add it there."
                     )
+        for variant in variants:
+            if not any(variant.runs(dataset, classifier) for dataset in datasets for classifier in self.classifiers):
+                raise ValueError(f"strategies: no classifier runs {variant.name!r}. List it under one, or take it out.")
         for published in self.published:
+            for name in published.scores.keys() - KINDS.keys():  # a built-in may have been left out of a reduced study
+                _among("published.scores", [name], strategies)
             _among("published.dataset", filter(None, [published.dataset]), datasets)
         return self
 
