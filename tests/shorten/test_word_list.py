@@ -63,6 +63,6 @@ def test_kernel_shap_of_a_one_word_document_is_that_words_whole_effect(sample):
     word = int(booster.trees_to_dataframe()["Feature"][0].removeprefix("f"))  # the first tree's root
     document, empty = sparse.csr_matrix(([2.0], ([0], [word])), (1, 150)), sparse.csr_matrix((1, 150))
     with_it, without = (booster.inplace_predict(each, predict_type="margin") for each in (document, empty))
-    values = word_list.kernel_shap(booster, document, seed=0)
+    values = 2 * word_list.kernel_shap(booster, sparse.vstack([document, empty], "csr"), seed=0)
     assert values[word] == values.sum() == pytest.approx(np.abs(with_it - without).sum(), abs=1e-5)
     assert values[word] > 0

@@ -17,7 +17,7 @@ Ranking = Literal["xgboost", "tree_shap", "kernel_shap", "random"]
 
 TREE_SHAP_DOCUMENTS = 2000
 KERNEL_SHAP_DOCUMENTS = 100
-KERNEL_SHAP_COALITIONS = 512  # for each document, beyond two for each of its words that the trees use
+KERNEL_SHAP_COALITIONS = 512  # for each document, beyond two for each word in which it differs from the median
 
 
 @dataclass(frozen=True)
@@ -70,31 +70,28 @@ def tree_shap(booster: "Booster", counts: sparse.csr_matrix) -> NDArray[np.float
 
 
 def kernel_shap(booster: "Booster", counts: sparse.csr_matrix, seed: int) -> NDArray[np.float64]:
-    """Each word's mean absolute Kernel SHAP value against the empty document, summed over classes.
+    """Each word's mean absolute Kernel SHAP value against the median document, summed over classes.
 
-    A word that no tree uses, or that a document lacks, has a value of exactly zero, so it is not sampled.
+    A word that no tree uses has a value of exactly zero, so it is left out.
     """
     import shap
 
-    documents, words = counts.shape
-    used, total = gain(booster) > 0, np.zeros(words)
+    used, total = np.flatnonzero(gain(booster)), np.zeros(counts.shape[1])
+    documents = counts[:, used].toarray()
+    median = np.quantile(documents, 0.5, axis=0, method="lower", keepdims=True)
+
+    def margin(coalitions: NDArray[np.float64]) -> Any:
+        # Sparse, as in training: XGBoost reads an absent entry as missing and a dense zero as zero.
+        rows, columns = np.nonzero(coalitions)
+        whole = sparse.csr_matrix((coalitions[rows, columns], (rows, used[columns])), (len(coalitions), len(total)))
+        return booster.inplace_predict(whole, predict_type="margin")
+
     state = np.random.get_state()  # noqa: NPY002 - shap draws from the global generator
     np.random.seed(seed)  # noqa: NPY002
-    for document in counts:
-        present = document.indices[used[document.indices]]
-
-        def margin(coalitions: NDArray[np.float64], present: NDArray[np.int32] = present) -> Any:
-            # Sparse, as in training: XGBoost reads an absent entry as missing and a dense zero as zero.
-            rows, columns = np.nonzero(coalitions)
-            entries = (coalitions[rows, columns], (rows, present[columns]))
-            return booster.inplace_predict(sparse.csr_matrix(entries, (len(coalitions), words)), predict_type="margin")
-
-        if len(present):
-            explainer = shap.KernelExplainer(margin, np.zeros((1, len(present))))
-            samples = 2 * len(present) + KERNEL_SHAP_COALITIONS
-            values = explainer.shap_values(
-                document[:, present].toarray()[0], nsamples=samples, l1_reg=False, silent=True
-            )
-            total[present] += np.abs(values).reshape(len(present), -1).sum(axis=1)
+    explainer = shap.KernelExplainer(margin, median)
+    for document in documents:
+        if differing := np.count_nonzero(document != median):
+            values = explainer.shap_values(document, nsamples=2 * differing + KERNEL_SHAP_COALITIONS, l1_reg=False)
+            total[used] += np.abs(values).reshape(len(used), -1).sum(axis=1)
     np.random.set_state(state)  # noqa: NPY002
-    return total / documents
+    return total / len(documents)
