@@ -44,6 +44,7 @@ for target, stages in STAGES.items():
 
 onstart:
     begin()
+    stop_polling()
 
 
 onsuccess:

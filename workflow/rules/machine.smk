@@ -35,6 +35,13 @@ def neural_threads(wildcards):
     return NEURAL_CORES if workflow.local_exec else CORES_FOR_A_GPU
 
 
+def stop_polling():
+    """To limit submissions, Snakemake reweighs all waiting jobs many times a second. On one machine that costs
+    a tenth of a core and limits nothing."""
+    if workflow.local_exec and workflow.scheduler:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def memory(rule):
     return lambda wildcards, attempt: requests.memory_mb(step(rule, wildcards), attempt)
 

@@ -13,6 +13,7 @@ from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, pick_examples, tested_versions
 
 LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
+WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
 
 
 def aggregate(
@@ -77,11 +78,7 @@ def _corpus_tables(
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     dropped = pd.read_parquet(dataset["documents"].with_name("dropped.parquet"))
     parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(["fold", "part", "label"])
-    lists = [
-        pd.DataFrame({"strategy": [], "fold": [], "word": [], "importance": []}).astype(
-            {"strategy": str, "fold": int, "word": str}
-        )
-    ]
+    lists = [pd.DataFrame(columns=list(WORD_LIST)).astype(WORD_LIST)]
     if show_text:
         lists += [pd.read_parquet(path).assign(strategy=name) for name, path in dataset["word_lists"].items()]
     for name, table in {
