@@ -16,7 +16,8 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     scores = results.csv("scores").query("metric == @results.metric and dataset == @dataset")
     tests = results.data("against_best")[[*KEY, "difference", "verdict", "holds", "documents_needed"]]
     table = scores.merge(tests, on=KEY).merge(results.csv("costs"), on=KEY)
-    table["kind"] = table["classifier"].map({each["name"]: each["kind"] for each in results.settings["classifiers"]})
+    kinds = {c["name"]: "combined" if c.get("with_tfidf") else c["kind"] for c in results.settings["classifiers"]}
+    table["kind"] = table["classifier"].map(kinds)
     table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
     return table.sort_values(["value", "holds"], ascending=False, kind="stable", ignore_index=True)
 
@@ -67,14 +68,14 @@ def _top_score(results: Results, dataset: str, best: pd.Series) -> str:
 
 
 def _against_words(table: pd.DataFrame) -> Iterator[str]:
-    transformers = table[table["kind"] != "tfidf"]
-    if table["kind"].iloc[0] == "tfidf" and len(transformers):
+    words, transformers = table[table["kind"] == "tfidf"], table[table["kind"].isin(["embed", "finetune"])]
+    if len(words) and len(transformers) and words["value"].iloc[0] > transformers["value"].iloc[0]:
         rival = transformers.iloc[0]
-        beats = "beats" if rival["verdict"] == "worse" else "scores above"
-        doubt = "" if rival["verdict"] == "worse" else ", though that gap could be chance"
+        shown = rival["verdict"] == "worse" and words.index[0] == 0  # the tests are against the best
         yield (
-            f"A linear model on words {beats} every transformer here: the best of those, {rival['name']}, "
-            f"is {-rival['difference']:.3f} behind{doubt}."
+            f"A linear model on words {'beats' if shown else 'scores above'} every transformer on its own: the best, "
+            f"{rival['name']}, is {words['value'].iloc[0] - rival['value']:.3f} behind"
+            + ("." if shown else ", though that is not shown to be more than chance.")
         )
 
 
