@@ -2,7 +2,7 @@
 # docs/settings.md describes every key. Other study files inherit nothing from this one.
 name: imdb
 datasets:
-  - {name: imdb, source: imdb-sample, min_words: 511, sample: 800}
+  - {name: imdb, source: imdb-sample, min_words: 511, sample: 500}
 budgets: [128]
 strategies:
   - head
