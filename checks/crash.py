@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -44,26 +45,33 @@ def interrupt(run: subprocess.Popen, how: str) -> None:
     run.wait(timeout=300)
 
 
+def moments(calm: Path, count: int, rng: random.Random) -> list[tuple[Path, float]]:
+    """Spread evenly over the undisturbed run's work: each is a job's log, and the seconds since it began."""
+    spans = {}
+    for log in calm.glob("results/logs/**/*.log"):
+        began = datetime.fromisoformat(log.read_text()[:23]).timestamp()
+        spans[log.relative_to(calm)] = began, log.stat().st_mtime - began
+    logs = rng.choices(sorted(spans), [max(spans[log][1], 0.01) for log in sorted(spans)], k=count)
+    return sorted(((log, rng.random() * spans[log][1]) for log in logs), key=lambda at: (spans[at[0]][0], at[1]))
+
+
 def survives(root: Path, kills: int, seed: int, *, neural: bool = True) -> int:
     """Returns how many times a run was really interrupted."""
     calm, stormy = write_study(root / "calm", neural=neural), write_study(root / "stormy", neural=neural)
-    started = time.monotonic()
-    expected = finish(calm)
-    span = 1 + 2 * (time.monotonic() - started) / kills
-    rng, struck = random.Random(seed), 0
-    for _ in range(kills):
-        run, wait = start(stormy), rng.uniform(1, span + 1)
+    expected, rng, struck = finish(calm), random.Random(seed), 0
+    for name, seconds in moments(calm, kills, rng):
+        log, began, run = stormy / name, time.time(), start(stormy)
+        # A job that is done already will not begin again. Then the blow falls on whatever runs.
+        while run.poll() is None and not (log.exists() and (log.stat().st_mtime > began or "Done" in log.read_text())):
+            time.sleep(0.05)
         how = rng.choice(["kill -9 everything", "kill -9 everything", "kill -9 Snakemake", "Ctrl-C"])
         try:
-            if run.wait(wait):
+            if run.wait(max(seconds, began + 1 - time.time())):
                 sys.exit((stormy / "screen.txt").read_text()[-3000:])
         except subprocess.TimeoutExpired:
             interrupt(run, how)
             struck += 1
-            print(
-                f"{how} after {wait:.1f} s, with {len(list(stormy.glob('results/cache/*/*')))} entries cached",
-                flush=True,
-            )
+            print(f"{how}, {seconds:.1f} s into {name.parts[2]}", flush=True)
     pd.testing.assert_frame_equal(finish(stormy), expected, check_exact=True)
     return struck
 
