@@ -29,6 +29,7 @@ def test_a_disk_that_fills_at_any_write_leaves_nothing_half_written(here, monkey
     while not Path("results/test/study.json").exists():
         with suppress(OSError):
             predictions(settings)
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", write)
     assert len(writes) > 10
     assert not list(Path("results").rglob("*.draft"))
     pd.testing.assert_frame_equal(predictions(settings), expected)
