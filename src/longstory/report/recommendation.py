@@ -115,5 +115,4 @@ def _share(cheaper: pd.Series, dearer: pd.Series) -> str:
 
 
 def _listed(names: pd.Series) -> str:
-    shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else list(names)
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} or {shown[-1]}"
+    return " or ".join(names) if len(names) <= 2 else f"{names.iloc[0]} or {len(names) - 1} other choices"
