@@ -6,6 +6,7 @@ python checks/crash.py [--kills 20] [--seed 0]
 import argparse
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -55,25 +56,34 @@ def moments(calm: Path, count: int, rng: random.Random) -> list[tuple[Path, floa
     return sorted(((log, rng.random() * spans[log][1]) for log in logs), key=lambda at: (spans[at[0]][0], at[1]))
 
 
-def survives(root: Path, kills: int, seed: int, *, neural: bool = True) -> int:
-    """Returns how many times a run was really interrupted."""
+def strike(folder: Path, name: Path, seconds: float, how: str) -> bool:
+    """False if the run ended first."""
+    log, began, run = folder / name, time.time(), start(folder)
+    # A job that is done already will not begin again. Then the blow falls on whatever runs.
+    while run.poll() is None and not (log.exists() and (log.stat().st_mtime > began or "Done" in log.read_text())):
+        time.sleep(0.05)
+    try:
+        if run.wait(max(seconds, began + 1 - time.time())):
+            sys.exit((folder / "screen.txt").read_text()[-3000:])
+    except subprocess.TimeoutExpired:
+        interrupt(run, how)
+        print(f"{how}, {seconds:.1f} s into {name.parts[2]}", flush=True)
+        return True
+    return False
+
+
+def check(root: Path, kills: int, seed: int, *, neural: bool = True) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell would have runs ignore Ctrl-C
     calm, stormy = write_study(root / "calm", neural=neural), write_study(root / "stormy", neural=neural)
-    expected, rng, struck = finish(calm), random.Random(seed), 0
+    expected, rng = finish(calm), random.Random(seed)
     for name, seconds in moments(calm, kills, rng):
-        log, began, run = stormy / name, time.time(), start(stormy)
-        # A job that is done already will not begin again. Then the blow falls on whatever runs.
-        while run.poll() is None and not (log.exists() and (log.stat().st_mtime > began or "Done" in log.read_text())):
-            time.sleep(0.05)
         how = rng.choice(["kill -9 everything", "kill -9 everything", "kill -9 Snakemake", "Ctrl-C"])
-        try:
-            if run.wait(max(seconds, began + 1 - time.time())):
-                sys.exit((stormy / "screen.txt").read_text()[-3000:])
-        except subprocess.TimeoutExpired:
-            interrupt(run, how)
-            struck += 1
-            print(f"{how}, {seconds:.1f} s into {name.parts[2]}", flush=True)
+        while not strike(stormy, name, seconds, how):
+            pd.testing.assert_frame_equal(predictions(stormy), expected, check_exact=True)
+            print("The run ended with the right predictions before the blow. Starting afresh.", flush=True)
+            shutil.rmtree(stormy / "results")
+            seconds /= 2
     pd.testing.assert_frame_equal(finish(stormy), expected, check_exact=True)
-    return struck
 
 
 if __name__ == "__main__":
@@ -82,4 +92,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        print(f"The predictions are the same after {survives(Path(root), given.kills, given.seed)} interruptions.")
+        check(Path(root), given.kills, given.seed)
+    print(f"The predictions are the same after {given.kills} interruptions.")

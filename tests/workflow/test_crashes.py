@@ -4,13 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-from crash import survives
+from crash import check
 from reviews import reviews
 from studies import predictions, study
 
 
-def test_a_run_killed_at_random_moments_ends_with_the_same_predictions(tmp_path):
-    assert survives(tmp_path, kills=4, seed=0, neural=False) >= 2
+def test_a_run_killed_at_random_moments_ends_with_the_same_predictions(tmp_path, capsys):
+    check(tmp_path, kills=4, seed=0, neural=False)
+    assert capsys.readouterr().out.count(" s into ") == 4
 
 
 def test_a_disk_that_fills_at_any_write_leaves_nothing_half_written(here, monkeypatch):
