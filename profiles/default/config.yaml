@@ -2,7 +2,8 @@
 
 # A file's name already carries its settings and code. Snakemake's own triggers would retrain after a reinstall.
 rerun-triggers: [mtime]
-rerun-incomplete: true
+# A file is whole or absent, so one that a killed run had not yet ticked off is good.
+ignore-incomplete: true
 # Jobs are few and their needs are plain; the default solver costs seconds.
 scheduler: greedy
 quiet: [reason, host]

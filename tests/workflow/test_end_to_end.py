@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from base64 import urlsafe_b64encode
 from contextlib import chdir
 from pathlib import Path
 
@@ -82,6 +83,16 @@ def test_one_more_strategy_runs_its_own_jobs_and_the_summaries(copy):
     assert jobs(done) == {"shorten": 1, "encode": 1, "classify": 1} | summaries
     assert "encoded 90 texts" in done.stderr
     assert jobs(longstory("run", saved(copy), "--dry-run")) == summaries
+
+
+def test_a_run_killed_between_a_jobs_end_and_its_bookkeeping_goes_on_to_the_end(copy):
+    (done,) = Path("results/cache/filter").glob("*/kept.parquet")
+    Path(".snakemake/incomplete").mkdir(parents=True)
+    Path(".snakemake/incomplete", urlsafe_b64encode(bytes(done)).decode()).write_text('{"external_jobid": null}')
+    shutil.rmtree("results/test")
+    assert jobs(longstory("run", "study.yaml", "--dry-run")) == {"aggregate": 1, "bootstrap": 1, "draw": 1, "all": 1}
+    forced = jobs(longstory("run", "study.yaml", "--dry-run", "--forcerun", "rank_words"))
+    assert {"rank_words", "shorten", "classify", "all"} <= forced.keys()
 
 
 def test_the_results_folder_alone_redraws_everything_without_torch(finished, here):

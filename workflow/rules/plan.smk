@@ -47,8 +47,14 @@ def stamp(rule):
 
 
 def files_of(steps):
-    """A cached file's name vouches for its content, so its age is no reason to run again."""
-    return [ancient(str(s.output)) if s.output.is_relative_to(CACHE) else stamp(s.rule) for s in steps]
+    """A cached file's name vouches for its content, so its age is no reason to run again.
+
+    Forcing is another matter: Snakemake goes no further than the last forced job if an ancient file follows.
+    """
+    asked = workflow.dag_settings
+    forcing = asked.forcerun or asked.forceall or asked.force_incomplete
+    mark = str if forcing else ancient
+    return [mark(str(s.output)) if s.output.is_relative_to(CACHE) else stamp(s.rule) for s in steps]
 
 
 def needs(rule):
