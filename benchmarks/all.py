@@ -1,4 +1,4 @@
-"""Every benchmark, each in a process of its own. `--quick` takes under ten minutes on two cores."""
+"""Every benchmark, each in a process of its own. `--quick` makes them smaller."""
 
 import argparse
 import os
