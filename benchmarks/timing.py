@@ -37,7 +37,13 @@ def reviews(count: int, *, longer_than: int = 0, words: int | None = None, path:
 
 
 def race(
-    ours: Callable[[], Any], stock: dict[str, Callable[[], Any]], rounds: int, amounts: dict[str, int] | None = None
+    ours: Callable[[], Any],
+    stock: dict[str, Callable[[], Any]],
+    rounds: int,
+    amounts: dict[str, int] | None = None,
+    *,
+    floor: float | None = None,
+    goal: float | None = None,
 ) -> float:
     """Takes turns, prints our ratio to the fastest stock way, and returns our seconds.
 
@@ -45,17 +51,39 @@ def race(
     """
     ways = stock | {"longstory": ours}
     seconds: dict[str, list[float]] = {name: [] for name in ways}
+    peaks = dict.fromkeys(ways, 0.0)
     for _ in range(rounds):
         for name, way in ways.items():
-            started = time.perf_counter()
-            way()
-            if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
-                torch.cuda.synchronize()
-            seconds[name].append((time.perf_counter() - started) / (amounts or {}).get(name, 1))
+            taken, peak = measure(way)
+            seconds[name].append(taken / (amounts or {}).get(name, 1))
+            peaks[name] = max(peaks[name], peak)
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     for name, median in medians.items():
-        print(f"  {name:<24}{median:8.3f} s")
+        print(f"  {name:<32}{median:9.3f} s{peaks[name]:7.2f} GB")
     best = min(stock, key=medians.__getitem__)
     ratios = np.divide(seconds[best], seconds["longstory"])
-    print(f"  ratio {np.median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f} over {rounds} rounds)")
+    ratio = np.median(ratios)
+    spread = f"{ratios.min():.2f} to {ratios.max():.2f} over {rounds} rounds" if rounds > 1 else "one round"
+    targets = [verdict(f"{name} {at:g}", ratio >= at) for name, at in {"floor": floor, "goal": goal}.items() if at]
+    print(f"  ratio {ratio:.2f} ({spread})", *targets, sep="; ", flush=True)
     return medians["longstory"]
+
+
+def verdict(target: str, met: bool) -> str:
+    return f"{target} {'met' if met else 'MISSED' if target.startswith('floor') else 'not reached'}"
+
+
+def measure(way: Callable[[], Any]) -> tuple[float, float]:
+    """Seconds, and peak GB: this process's while `way` runs, or what it returns as a `Peak`."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets Linux's high-water mark
+    started = time.perf_counter()
+    result = way()
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
+        torch.cuda.synchronize()
+    seconds = time.perf_counter() - started
+    own = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
+    return seconds, result if isinstance(result, Peak) else own
+
+
+class Peak(float):
+    """The GB that other processes took."""
