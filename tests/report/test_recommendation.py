@@ -41,6 +41,7 @@ def advice(runs, documents=4000):
         )
         costs.append(names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "share_cut_by_model": 0})
     write_table(pd.concat(tables).astype({"budget": "Int64"}), folder / "predictions.parquet")
+    write_json([cost | {"trainings": [{"seed": 0}]} for cost in costs], folder / "data" / "runs.json")
     write_csv(pd.DataFrame(costs).astype({"budget": "Int64"}), folder / "costs.csv")
     write_json({"format": 1, **plan(settings).of("aggregate")[0].given["study"]}, folder / "study.json")
     testing = {

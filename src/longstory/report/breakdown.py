@@ -12,23 +12,25 @@ LENGTH_BANDS = 4
 
 def breakdowns(results: Results) -> Iterator[Table]:
     """Over all seeds together. Lengths are judged by accuracy, which a band with one class still has."""
-    predictions = pd.read_parquet(results.path("predictions.parquet"), columns=[*KEY, "id", "label", "predicted"])
     for dataset, documents in results.data("documents").groupby("dataset", sort=False):
         bands = pd.qcut(documents["words"].rank(method="min"), LENGTH_BANDS, labels=False, duplicates="drop").fillna(0)
         extent = documents["words"].groupby(bands).agg(["min", "max"])
         names = {band: f"{low:,} to {high:,} words" for band, low, high in extent.itertuples()}
-        own = predictions[predictions["dataset"] == dataset]
-        own = own.assign(band=own["id"].map(bands.set_axis(documents["id"])), right=own["label"] == own["predicted"])
+        bands = bands.set_axis(documents["id"])
         classes = documents["label"].value_counts().index
-        by_class, by_length = [], []
-        for key, run in own.groupby(KEY, dropna=False, sort=False):
+        by_class, by_length, ids = [], [], None
+        for run in (run for run in results.runs if run["dataset"] == dataset):
+            own = results.predictions(run, ["id", "label", "predicted"])
+            is_right = own["label"] == own["predicted"]
             right, true, said = (
                 labels.value_counts().reindex(classes, fill_value=0)
-                for labels in (run["label"][run["right"]], run["label"], run["predicted"])
+                for labels in (own["label"][is_right], own["label"], own["predicted"])
             )
-            named = dict(zip(KEY, key, strict=True))
-            by_class.append(named | dict((2 * right / (true + said)).add_prefix("class ")))
-            by_length.append(named | dict(run.groupby("band")["right"].mean().rename(names)))
+            named = {name: run[name] for name in KEY}
+            by_class.append(named | (2 * right / (true + said)).add_prefix("class ").to_dict())
+            if not own["id"].equals(ids):  # as a rule, every run lists the documents alike
+                ids, band = own["id"], own["id"].map(bands)
+            by_length.append(named | is_right.groupby(band).mean().rename(names).to_dict())
         for name, caption, rows in (
             ("by_class", "F1 of each class", by_class),
             ("by_length", "Accuracy by document length", by_length),

@@ -8,7 +8,7 @@ from longstory.files import replacing
 from longstory.report.figures import figures
 from longstory.report.page import page
 from longstory.report.results import Results, write_csv
-from longstory.report.style import STYLE
+from longstory.report.style import STYLE, save
 from longstory.report.summary import summary
 from longstory.report.tables import tables
 
@@ -25,9 +25,7 @@ def draw_all(results: Results) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         folder.mkdir()
         for name, figure in figures(results):
-            figure.savefig(folder / f"{name}.png")
-            figure.set_layout_engine("none")  # laid out once is enough
-            figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
+            save(figure, folder, name)
     for name, text in {"report.html": page(results, made), "ranking.txt": summary(results)}.items():
         with replacing(results.folder / name) as draft:
             draft.write_text(text, "utf-8")

@@ -45,7 +45,9 @@ def _histogram(counts: pd.Series, title: str, unit: str) -> Figure:
     lengths = counts.index.to_numpy()
     width = max(1, int(np.ceil(np.ptp(lengths) / 50)))  # whole, so that no bar spans more lengths than another
     edges = np.arange(lengths.min(), lengths.max() + width + 1, width) - 0.5
-    axes.hist(lengths, edges.tolist(), weights=counts, color=BLUE, edgecolor="white", linewidth=0.4)
+    heights, _ = np.histogram(lengths, edges, weights=counts)
+    axes.stairs(heights, edges, fill=True, color=BLUE)
+    axes.vlines(edges[1:-1], 0, np.minimum(heights[:-1], heights[1:]), "white", linewidth=0.4)
     mean = np.average(lengths, weights=counts)
     axes.axvline(
         mean, color=VERMILION, linestyle="--", label=f"mean {mean:,.0f}, from {lengths.min():,} to {lengths.max():,}"

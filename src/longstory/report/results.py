@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, reduce
+from operator import and_
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.dataset as ds
 
 from longstory.errors import LongstoryError
 from longstory.files import read_json, replacing
+from longstory.stats.runs import KEY
 
 FORMAT = 1
-KEY = ["dataset", "classifier", "strategy", "budget"]
 METRIC_NAMES = {
     "mcc": "MCC",
     "macro_f1": "macro-F1",
@@ -29,7 +31,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     def as_text(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
-    safe = table.rename(columns=as_text).apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text))
+    safe = table.rename(columns=as_text)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(as_text)
     with replacing(path) as draft:
         safe.to_csv(draft, index=False, float_format="%.10g")
 
@@ -42,18 +46,32 @@ class Results:
             raise LongstoryError(f"{folder} was written by a later Longstory. Upgrade to open it.")
         self.settings = self.study["settings"]
         self.metric, self.baseline = self.settings["metric"], self.settings["baseline"]
+        # Each file is read once, so what these return is shared: callers must not change it in place.
+        self.data, self.csv = cache(self._data), cache(self._csv)
 
     def path(self, name: str) -> Path:
         if not (path := self.folder / name).exists():
             raise LongstoryError(f"There is no {path}. Run the study first, or copy its whole results folder.")
         return path
 
-    def data(self, name: str) -> pd.DataFrame:
+    def _data(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(self.path(f"data/{name}.parquet"))
 
-    def csv(self, name: str) -> pd.DataFrame:
+    def _csv(self, name: str) -> pd.DataFrame:
         types = dict.fromkeys(["dataset", "classifier", "strategy", "baseline", "stars"], str) | {"budget": "Int64"}
         return pd.read_csv(self.path(f"{name}.csv"), dtype=types, keep_default_na=False, na_values=[""])
+
+    def predictions(self, run: dict[str, Any], columns: list[str] | None = None, **others: Any) -> pd.DataFrame:
+        """One run's rows, with these values in `others` of the columns. All runs' rows may not fit in memory."""
+        values = {name: run[name] for name in KEY} | others
+        tests = (
+            ds.field(name).is_null() if value is None else ds.field(name) == value for name, value in values.items()
+        )
+        return self._predictions.to_table(columns, reduce(and_, tests)).to_pandas(split_blocks=True)
+
+    @cached_property
+    def _predictions(self) -> ds.Dataset:
+        return ds.dataset(self.path("predictions.parquet"))
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:

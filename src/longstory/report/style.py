@@ -1,10 +1,13 @@
 """How every figure looks: plain enough for a paper, and clear without colour."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 Named = Iterator[tuple[str, Figure]]
 
@@ -34,12 +37,15 @@ STYLE: dict[Any, Any] = {
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # or every drawing measures all the ticks again to place the title
+    "axes.formatter.useoffset": False,  # an offset would stand where the title does
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "grid.color": "#E4E4E4",
     "legend.frameon": False,
-    "savefig.dpi": 160,
+    "figure.dpi": 160,
+    "savefig.dpi": "figure",
     "svg.fonttype": "none",
     "svg.hashsalt": "longstory",
     "text.parse_math": False,  # a word or a label may hold a dollar sign
@@ -51,3 +57,12 @@ def panels(heights: Sequence[float]) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(WIDTH, sum(heights) + 0.45 * len(heights) + 0.6), layout="constrained")
     axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)
     return figure, list(axes[:, 0])
+
+
+def save(figure: Figure, folder: Path, name: str) -> None:
+    """As PNG and SVG, from one layout. While it has a layout engine, even "none", savefig draws twice."""
+    FigureCanvasAgg(figure)  # one renderer, so that each text is measured once
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    figure.savefig(folder / f"{name}.png")
+    figure.savefig(folder / f"{name}.svg", metadata={"Date": None})

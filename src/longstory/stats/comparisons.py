@@ -11,7 +11,7 @@ import pandas as pd
 
 from longstory.stats.estimate import Estimate, estimate
 from longstory.stats.resampling import resample
-from longstory.stats.runs import KEY, Run, datasets, table
+from longstory.stats.runs import KEY, Predictions, Run, datasets, table
 from longstory.stats.uncertainty import LEVEL, ROUNDING, Uncertainty, uncertainty
 
 STATISTICS = ["metric", "difference", "low", "high", "p", "p_holm", "p_unpaired", "stars", "verdict"]
@@ -66,7 +66,7 @@ class PairedTest:
 
 
 def comparisons(
-    predictions: pd.DataFrame, *, baseline: str, metric: str, margin: float, resamples: int = 10_000
+    predictions: Predictions, *, baseline: str, metric: str, margin: float, resamples: int = 10_000
 ) -> pd.DataFrame:
     """Each strategy against the baseline, with Holm's correction over a dataset, classifier and budget.
 
@@ -88,7 +88,7 @@ def comparisons(
     return table(rows, [*KEY, "baseline", *STATISTICS])
 
 
-def against_best(predictions: pd.DataFrame, *, metric: str, margin: float, resamples: int = 10_000) -> pd.DataFrame:
+def against_best(predictions: Predictions, *, metric: str, margin: float, resamples: int = 10_000) -> pd.DataFrame:
     """Every run of a dataset against its top-scoring one, whose own row has a difference of 0 and holds.
 
     `holds`: shown to be no more than `margin` below the best. `documents_needed`: for an inconclusive row,

@@ -1,11 +1,10 @@
 """A run's score, or the difference of two, with each document's part in it."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from longstory.stats.metrics import from_tallies, roc_auc, tally
+from longstory.stats.metrics import from_tallies, tally
 from longstory.stats.runs import Documents, Run
 
 TALLIES_AT_ONCE = 50_000
@@ -39,28 +38,20 @@ class Estimate:
 
 def estimate(metric: str, run: Run) -> Estimate:
     truth, classes = run.documents.truth, run.documents.classes
-    seeds = [
-        roc_auc(truth, partial(run.probability, seed, slice(None)), classes)
-        if metric == "roc_auc"
-        else _jackknife(metric, truth, predicted, classes)
-        for seed, predicted in enumerate(run.predicted)
-    ]
+    if metric == "roc_auc":
+        seeds = [(auc.pooled, auc.falls) for auc in run.aucs]
+    else:
+        seeds = [_jackknife(metric, truth, predicted, classes) for predicted in run.predicted]
     values, falls = map(np.array, zip(*seeds, strict=True))
     return Estimate(metric, (run,), values, falls - falls.mean(axis=1, keepdims=True))
 
 
 def by_fold(metric: str, run: Run) -> np.ndarray:
     """[seed, fold]: the metric of each test fold alone."""
+    if metric == "roc_auc":
+        return np.array([auc.by_fold for auc in run.aucs])
     truth, classes, fold = run.documents.truth, run.documents.classes, run.documents.fold
-    if metric != "roc_auc":
-        return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row in run.predicted]))
-    folds = [np.flatnonzero(fold == number) for number in range(fold.max() + 1)]
-    return np.array(
-        [
-            [roc_auc(truth[among], partial(run.probability, seed, among), classes)[0] for among in folds]
-            for seed in range(len(run.predicted))
-        ]
-    )
+    return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row in run.predicted]))
 
 
 def _jackknife(metric: str, truth: np.ndarray, predicted: np.ndarray, classes: int) -> tuple[float, np.ndarray]:

@@ -1,6 +1,6 @@
 """The five metrics, as scikit-learn defines them, for many samples at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,10 +12,9 @@ def score(metric: str, truth: np.ndarray, probabilities: np.ndarray) -> float:
 
     ROC AUC is NaN where `truth` holds a single class.
     """
-    classes = probabilities.shape[1]
     if metric == "roc_auc":
-        return roc_auc(truth, lambda label: probabilities[:, label], classes)[0]
-    return float(from_tallies(metric, tally(truth, probabilities.argmax(axis=1), classes)[0]))
+        return roc_auc(truth, list(probabilities.T))
+    return float(from_tallies(metric, tally(truth, probabilities.argmax(axis=1), probabilities.shape[1])[0]))
 
 
 def tally(truth: np.ndarray, predicted: np.ndarray, classes: int, part: np.ndarray | None = None) -> np.ndarray:
@@ -43,38 +42,42 @@ def from_tallies(metric: str, tallies: np.ndarray) -> np.ndarray:
     return _ratio(right, size)
 
 
-def roc_auc(truth: np.ndarray, column: Callable[[int], np.ndarray], classes: int) -> tuple[float, np.ndarray]:
-    """Macro one-against-the-rest AUC over the classes present, and how far it falls without each document.
+def roc_auc(truth: np.ndarray, columns: Sequence[np.ndarray]) -> float:
+    """Macro one-against-the-rest AUC over the classes present. Each column is one class's probabilities."""
+    areas = []
+    for label in _ranked_classes(truth, len(columns)):
+        ups, downs = np.sort(columns[label][truth == label]), np.sort(columns[label][truth != label])
+        areas.append(_below(ups, downs).mean() / len(downs))
+    return float(np.mean(areas or np.nan))
 
-    `column` gives one class's probabilities, so that the whole table is never copied.
+
+def roc_auc_falls(truth: np.ndarray, columns: Sequence[np.ndarray]) -> np.ndarray:
+    """How far the AUC falls without each document.
+
+    A document's placement is the share of the other side that it is rightly ranked against, and either
+    side's mean placement is the AUC (DeLong et al. 1988).
     """
-    present = np.flatnonzero(np.bincount(truth))
-    falls = np.zeros(len(truth))
-    if len(present) < 2:
-        return np.nan, falls
-    labels = present[1:] if classes == 2 else present
-    total = 0.0
+    falls, labels = np.zeros(len(truth)), _ranked_classes(truth, len(columns))
     for label in labels:
-        for side, placements in _placements(truth == label, column(label)):
-            area = placements.mean()
-            falls[side] += (placements - area) / max(len(side) - 1, 1)
-        total += area
-    return float(total / len(labels)), falls / len(labels)
+        order = columns[label].argsort()
+        positive = (truth == label)[order]
+        ups, downs = order[positive], order[~positive]
+        below = _below(columns[label][ups], columns[label][downs])
+        passed = np.bincount(below.ravel(), minlength=len(downs)).cumsum()[: len(downs)]
+        for side, placements in ((ups, below.mean(axis=0) / len(downs)), (downs, 1 - passed / below.size)):
+            falls[side] += (placements - placements.mean()) / max(len(side) - 1, 1)
+    return falls / max(len(labels), 1)
 
 
-def _placements(positive: np.ndarray, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For the positives, then the negatives: the share of the other side that each is rightly ranked against.
+def _ranked_classes(truth: np.ndarray, classes: int) -> np.ndarray:
+    """None if there is no other to rank against; and of two classes, one tells all."""
+    present = np.flatnonzero(np.bincount(truth))
+    return present[1:] if classes == 2 or len(present) == 1 else present
 
-    Either side's mean is the AUC (DeLong et al. 1988). A tie counts as a half.
-    """
-    order = values.argsort()
-    ups, downs = order[positive[order]], order[~positive[order]]
 
-    def share_below(these: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return (others.searchsorted(these, "left") + others.searchsorted(these, "right")) / (2 * len(others))
-
-    yield ups, share_below(values[ups], values[downs])
-    yield downs, 1 - share_below(values[downs], values[ups])
+def _below(ups: np.ndarray, downs: np.ndarray) -> np.ndarray:
+    """[2, up]: how many of the sorted `downs` are below each, without ties and with them."""
+    return np.array([downs.searchsorted(ups, "left"), downs.searchsorted(ups, "right")])
 
 
 def _total(by_class: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from longstory.stats.estimate import Estimate, estimate
-from longstory.stats.runs import KEY, datasets, table
+from longstory.stats.runs import KEY, Predictions, datasets, table
 
 
-def winner_scores(predictions: pd.DataFrame, *, metric: str, resamples: int = 10_000) -> pd.DataFrame:
+def winner_scores(predictions: Predictions, *, metric: str, resamples: int = 10_000) -> pd.DataFrame:
     """Each dataset's top-scoring run, with its `value` and what to expect on new documents, `corrected`."""
     rows = []
     for runs in datasets(predictions):

@@ -1,11 +1,13 @@
 """The table of predictions as arrays that line up document by document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from longstory.stats.metrics import roc_auc, roc_auc_falls
 
 KEY = ["dataset", "classifier", "strategy", "budget"]
 
@@ -25,28 +27,52 @@ class Documents:
 
 
 @dataclass(frozen=True, eq=False)
+class Auc:
+    """All that is needed of one seed's probabilities, which can then be let go."""
+
+    pooled: float
+    falls: np.ndarray
+    by_fold: list[float]
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     """What one classifier predicted under one strategy and budget, over all folds and seeds."""
 
     key: dict[str, Any]
     documents: Documents
     predicted: np.ndarray  # [seed, document]
-    rows: np.ndarray  # [seed, document]: places in `columns`
-    columns: list[np.ndarray]  # the table's own probabilities, one array a class
-
-    def probability(self, seed: int, among: np.ndarray | slice, label: int) -> np.ndarray:
-        values = self.columns[label][self.rows[seed, among]]
-        return np.where(np.isnan(values), 0, values)
+    aucs: list[Auc]
 
 
-def datasets(predictions: pd.DataFrame) -> Iterator[list[Run]]:
+# A table like predictions.parquet, or what `line_up` made of one.
+Predictions = pd.DataFrame | list[Run]
+
+
+def datasets(predictions: Predictions) -> Iterator[list[Run]]:
     """Each dataset's runs, in the order in which the table first names them."""
-    numbers = predictions.groupby(KEY, sort=False, dropna=False).ngroup().to_numpy()
-    places = np.split(numbers.argsort(kind="stable"), np.bincount(numbers).cumsum()[:-1])
-    keys = predictions[KEY].iloc[[rows[0] for rows in places]].to_dict("records")
-    for name in dict.fromkeys(key["dataset"] for key in keys):
-        own = [(key, rows) for key, rows in zip(keys, places, strict=True) if key["dataset"] == name]
-        yield _runs(predictions, own)
+    if isinstance(predictions, pd.DataFrame):
+        predictions = line_up(rows for _, rows in predictions.groupby([*KEY, "seed"], sort=False, dropna=False))
+    for name in dict.fromkeys(run.key["dataset"] for run in predictions):
+        yield [run for run in predictions if run.key["dataset"] == name]
+
+
+def line_up(parts: Iterable[pd.DataFrame]) -> list[Run]:
+    """Each part is the rows of one run and seed. They are held one at a time."""
+    rosters: dict[str, Roster] = {}
+    found: dict[tuple[Any, ...], dict[int, tuple[np.ndarray, Auc]]] = {}
+    for part in parts:
+        *key, seed = part[[*KEY, "seed"]].head(1).to_dict("records")[0].values()
+        if key[0] not in rosters:
+            rosters[key[0]] = Roster(part)
+        found.setdefault(tuple(key), {})[seed] = rosters[key[0]].read(part)
+    runs = []
+    for names, seeds in found.items():
+        if seeds.keys() != next(others for other, others in found.items() if other[0] == names[0]).keys():
+            raise _incomplete(names)
+        predicted, aucs = zip(*(seeds[seed] for seed in sorted(seeds)), strict=True)
+        runs.append(Run(dict(zip(KEY, names, strict=True)), rosters[names[0]].documents, np.array(predicted), [*aucs]))
+    return runs
 
 
 def table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
@@ -55,42 +81,40 @@ def table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype(budgets)
 
 
-def _runs(predictions: pd.DataFrame, places: list[tuple[dict[str, Any], np.ndarray]]) -> list[Run]:
-    ids = pd.Index(predictions["id"].iloc[places[0][1]].unique()).sort_values()
-    seeds = pd.Index(predictions["seed"].iloc[places[0][1]].unique()).sort_values()
+class Roster:
+    """A dataset's documents and classes, as its first part lists them."""
 
-    def line_up(key: dict[str, Any], rows: np.ndarray) -> np.ndarray:
-        seed = seeds.get_indexer(predictions["seed"].iloc[rows])
-        document = ids.get_indexer(predictions["id"].iloc[rows])
-        grid = np.full((len(seeds), len(ids)), -1)
-        grid[seed, document] = rows
-        if len(rows) != grid.size or min(grid.min(), seed.min(), document.min()) < 0:
-            raise ValueError(f"{key} does not hold each of its dataset's documents once for each seed.")
-        return grid
+    def __init__(self, part: pd.DataFrame) -> None:
+        self.ids = pd.Index(part["id"])
+        self.order = self.ids.argsort()
+        first = part[["label", "group", "fold"]].iloc[self.order]
+        scored = [name[2:] for name in sorted(part.columns) if name.startswith("p_") and part[name].notna().any()]
+        # A class that no model was trained on has no probabilities.
+        self.classes = pd.Index([*scored, *first["label"].unique()]).unique()
+        groups, folds = pd.factorize(first["group"])[0], pd.factorize(first["fold"], sort=True)[0]
+        self.documents = Documents(len(self.classes), self._numbers(first["label"]), groups, folds)
 
-    grids = [line_up(key, rows) for key, rows in places]
-    first = predictions[["label", "group", "fold"]].iloc[grids[0][0]]
-    columns = {
-        name.removeprefix("p_"): predictions[name].to_numpy()
-        for name in sorted(predictions.columns)
-        if name.startswith("p_") and predictions[name].iloc[grids[0][0]].notna().any()
-    }
-    # A class that no model was trained on has no probabilities.
-    never = np.broadcast_to(0.0, len(predictions))
-    columns |= {label: never for label in first["label"].unique() if label not in columns}
-    classes = pd.Index(list(columns))
-    documents = Documents(
-        len(classes),
-        classes.get_indexer(first["label"]),
-        pd.factorize(first["group"])[0],
-        pd.factorize(first["fold"], sort=True)[0],
-    )
+    def read(self, part: pd.DataFrame) -> tuple[np.ndarray, Auc]:
+        """The predicted classes and the AUC, document by document."""
+        ids, order = pd.Index(part["id"]), self.order
+        if not ids.equals(self.ids):
+            order = ids.argsort()
+            if not ids[order].equals(self.ids[self.order]):
+                raise _incomplete(part[KEY].iloc[0])
+        columns = [
+            part[name].to_numpy(na_value=0)[order] if name in part else np.zeros(len(order))
+            for name in "p_" + self.classes
+        ]
+        truth, fold = self.documents.truth, self.documents.fold
+        folds = (np.flatnonzero(fold == number) for number in range(fold.max() + 1))
+        by_fold = [roc_auc(truth[among], [column[among] for column in columns]) for among in folds]
+        auc = Auc(roc_auc(truth, columns), roc_auc_falls(truth, columns), by_fold)
+        return self._numbers(part["predicted"])[order].astype(np.int16), auc
 
-    def predicted(grid: np.ndarray) -> np.ndarray:
-        codes, names = pd.factorize(predictions["predicted"].iloc[grid.ravel()])
-        return np.array([classes.get_loc(name) for name in names])[codes].reshape(grid.shape)
+    def _numbers(self, labels: pd.Series) -> np.ndarray:
+        codes, names = pd.factorize(labels)
+        return np.array([self.classes.get_loc(name) for name in names])[codes]
 
-    return [
-        Run(key, documents, predicted(grid), grid, list(columns.values()))
-        for (key, _), grid in zip(places, grids, strict=True)
-    ]
+
+def _incomplete(key: Iterable[Any]) -> ValueError:
+    return ValueError(f"{list(key)} does not hold each of its dataset's documents once for each seed.")

@@ -7,13 +7,13 @@ from scipy.special import ndtri
 from longstory.stats.estimate import Estimate, by_fold, estimate
 from longstory.stats.metrics import METRICS
 from longstory.stats.resampling import resample
-from longstory.stats.runs import KEY, datasets, table
+from longstory.stats.runs import KEY, Predictions, datasets, table
 from longstory.stats.uncertainty import LEVEL, ROUNDING, uncertainty
 
 COLUMNS = [*KEY, "metric", "value", "fold_mean", "fold_sd", "low", "high"]
 
 
-def scores(predictions: pd.DataFrame, *, resamples: int = 10_000) -> pd.DataFrame:
+def scores(predictions: Predictions, *, resamples: int = 10_000) -> pd.DataFrame:
     """A row for each run and metric.
 
     `value` is pooled over folds and averaged over seeds; `low` and `high` are its 95% interval.

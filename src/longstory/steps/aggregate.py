@@ -6,14 +6,19 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from longstory.files import read_json, remove, write_json, write_table
+from longstory.files import read_json, remove, replacing, write_json, write_table
 from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, pick_examples, tested_versions
 
 LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
 WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
+PREDICTION = dict.fromkeys([*KEY, "seed", "fold", "id", "group", "label", "predicted"], pa.large_string())
+PREDICTION |= dict.fromkeys(["budget", "seed", "fold", "group"], pa.int64())
 
 
 def aggregate(
@@ -26,35 +31,35 @@ def aggregate(
     tables: dict[str, list[pd.DataFrame]] = {}
     examples, runs = [], []
     for dataset in datasets:
-        corpus, folds = pd.read_parquet(dataset["documents"]), pd.read_parquet(dataset["folds"])
+        corpus, folds = _read_corpus(dataset["documents"]), pd.read_parquet(dataset["folds"])
         shown = pick_examples(corpus, folds) if show_text else {}
+        corpus = corpus.drop(columns="text")
         for name, table in _corpus_tables(dataset, corpus, folds, show_text):
             tables.setdefault(name, []).append(table)
         for run in dataset["runs"]:
             names = {name: run[name] for name in KEY}
-            shortened = pd.read_parquet(run["shortened"])
-            kept = tested_versions(shortened, folds)
-            by_seed = {seed: pd.read_parquet(path) for seed, path in run["predictions"].items()}
-            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
-            tested = pd.concat([table.assign(seed=seed) for seed, table in by_seed.items()], ignore_index=True)
-            made = {
-                "predictions": _predictions(tested, corpus),
-                "costs": _costs(run["unit"], kept, tested, shortened.attrs, trainings),
-                **describe_kept(corpus, kept),
+            kept, shortening = (
+                tested_versions(run["shortened"], folds),
+                pd.read_parquet(run["shortened"], columns=[]).attrs,
+            )
+            by_seed = {
+                seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["predictions"].items()
             }
-            for name, table in made.items():
+            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
+            costs = _costs(run["unit"], kept, pd.concat(by_seed.values()), shortening, trainings)
+            for name, table in {"costs": costs, **describe_kept(corpus, kept)}.items():
                 tables.setdefault(name, []).append(pd.DataFrame(names, table.index).join(table))
-            runs.append(names | {"strategy_chose": shortened.attrs["chosen"], "trainings": trainings})
+            runs.append(names | {"strategy_chose": shortening["chosen"], "trainings": trainings})
             for row, example in shown.items():
-                spans, text = kept.loc[row, ["spans", "text"]]
+                spans, text = (kept[name][row].as_py() for name in ("spans", "text"))
                 example["kept"].append(
-                    names | ({"text": text} if spans is None else {"spans": spans.reshape(-1, 2).tolist()})
+                    names | ({"text": text} if spans is None else {"spans": np.reshape(spans, (-1, 2)).tolist()})
                 )
         examples += [{"dataset": dataset["name"], **example} for example in shown.values()]
 
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
     whole = {name: table.astype({"budget": "Int64"}) if "budget" in table else table for name, table in whole.items()}
-    write_table(whole.pop("predictions"), folder / "predictions.parquet")
+    _write_predictions(datasets, folder / "predictions.parquet")
     write_csv(whole.pop("costs"), folder / "costs.csv")
     for name, table in whole.items():
         write_table(table, folder / "data" / f"{name}.parquet")
@@ -71,6 +76,12 @@ def aggregate(
         "encodings": {name: sum(count[name] for count in counts) for name in ("wanted", "distinct")},
     }
     write_json(record, output)
+
+
+def _read_corpus(path: Path) -> pd.DataFrame:
+    wanted = [name for name in pq.read_schema(path).names if name in ("id", "text", "label", "words", "extract")]
+    corpus = pd.read_parquet(path, columns=wanted)
+    return corpus.assign(characters=corpus["text"].str.len())
 
 
 def _corpus_tables(
@@ -91,21 +102,37 @@ def _corpus_tables(
         yield name, table.assign(dataset=dataset["name"])[["dataset", *table]]
 
 
-def _predictions(tested: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
-    documents = corpus[["id", "label"]].iloc[tested["row"]].reset_index(drop=True)
-    probabilities = [name for name in tested if name.startswith("p_")]
-    return tested.join(documents)[["seed", "fold", "id", "group", "label", "predicted", *probabilities]]
+def _write_predictions(datasets: list[dict[str, Any]], path: Path) -> None:
+    """One run and seed at a time, each a row group of its own, which can be read back alone."""
+    firsts = [pq.read_schema(next(iter(each["runs"][0]["predictions"].values()))) for each in datasets if each["runs"]]
+    probabilities = {field.name: field.type for first in firsts for field in first if field.name.startswith("p_")}
+    schema = pa.schema(PREDICTION | probabilities)
+    # pandas reads whole numbers with gaps as floats, unless it left a note of its own.
+    schema = pa.Schema.from_pandas(schema.empty_table().to_pandas().astype({"budget": "Int64"}), preserve_index=False)
+    repeating = [name for name in PREDICTION if name not in ("id", "group")]
+    with replacing(path) as draft, pq.ParquetWriter(draft, schema, use_dictionary=repeating) as writer:
+        for dataset in datasets:
+            documents = pq.read_table(dataset["documents"], columns=["id", "label"])
+            for run in dataset["runs"]:
+                for seed, source in run["predictions"].items():
+                    tested = pq.read_table(source)
+                    columns = {name: tested[name] for name in tested.column_names}
+                    columns |= {name: documents[name].take(tested["row"]) for name in documents.column_names}
+                    same = run | {"seed": seed}  # a class of another dataset has no value at all
+                    for field in (field for field in schema if field.name not in columns):
+                        columns[field.name] = pa.repeat(pa.scalar(same.get(field.name), field.type), len(tested))
+                    writer.write_table(pa.table(columns, schema))
 
 
 def _costs(
-    unit: str, kept: pd.DataFrame, tested: pd.DataFrame, shortening: dict[str, Any], trainings: list[dict[str, Any]]
+    unit: str, kept: pa.Table, tested: pd.DataFrame, shortening: dict[str, Any], trainings: list[dict[str, Any]]
 ) -> pd.DataFrame:
     """Times are for one fold, as if nothing were cached."""
     predicting = sum(training["predict_seconds"] for training in trainings) / len(tested)
     row = {
         "unit": unit,
-        "mean_length": kept["length"].mean(),
-        "share_cut": kept["changed"].mean(),
+        "mean_length": np.mean(kept["length"].to_numpy()),
+        "share_cut": np.mean(kept["changed"].to_numpy()),
         "tokens_read": tested["tokens"].mean(),
         "share_cut_by_model": tested["cut"].mean(),
         "share_over_summarizer": shortening.get("overflowed", float("nan")) / len(kept),

@@ -1,9 +1,13 @@
 """What a strategy kept, in figures that need no corpus: lengths, positions and the gold extract."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 POSITIONS = 50
@@ -11,34 +15,37 @@ EXAMPLES = 3
 LONGEST_EXAMPLE = 20_000  # characters
 
 
-def tested_versions(shortened: pd.DataFrame, folds: pd.DataFrame) -> pd.DataFrame:
+def tested_versions(shortened: Path, folds: pd.DataFrame) -> pa.Table:
     """A row for each document: as the fold that tests it shortened it, or else the first fold."""
-    documents = folds["row"].nunique()
-    if len(shortened) == documents:
-        return shortened
-    tested = folds[folds["part"] == "test"]
-    fold = np.zeros(documents, int)
-    fold[tested["row"]] = np.searchsorted(np.unique(folds["fold"]), tested["fold"])
-    return shortened.iloc[fold * documents + np.arange(documents)].reset_index(drop=True)
+    file, documents = pq.ParquetFile(shortened, buffer_size=2**20, pre_buffer=False), folds["row"].max() + 1
+    if file.metadata.num_rows == documents:
+        return file.read()
+    tested, rows = folds[folds["part"] == "test"], np.arange(documents)
+    rows[tested["row"]] += documents * np.searchsorted(np.sort(folds["fold"].unique()), tested["fold"])
+    wanted, batches = np.isin(np.arange(file.metadata.num_rows), rows), []
+    for batch in file.iter_batches(4096):  # all folds' versions are never held at once
+        batches.append(batch.filter(wanted[: len(batch)]))
+        wanted = wanted[len(batch) :]
+    return pa.Table.from_batches(batches).take(rows.argsort().argsort())
 
 
-def describe_kept(corpus: pd.DataFrame, kept: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def describe_kept(corpus: pd.DataFrame, kept: pa.Table) -> dict[str, pd.DataFrame]:
     """`lengths` is a histogram. `coverage` has a row if all that was kept is spans of the source."""
-    lengths = kept["length"].value_counts().sort_index().reset_index(name="documents")
+    length, documents = np.unique(kept["length"], return_counts=True)
     coverage = pd.DataFrame({"hits": pd.array([], "Int64"), "documents": pd.array([], "Int64"), "positions": []})
-    if kept["spans"].notna().all():
-        sizes = corpus["text"].str.len().to_numpy(int)
+    if not kept["spans"].null_count:
+        sizes = corpus["characters"].to_numpy(int)
         owner, spans = _flatten(kept["spans"])
-        hits = _hits(owner, spans, *_flatten(corpus["extract"]), sizes) if "extract" in corpus else None
+        hits = _hits(owner, spans, *_flatten(pa.array(corpus["extract"])), sizes) if "extract" in corpus else None
         positions = _positions(spans / sizes[owner, None]) / len(kept)
         coverage = pd.DataFrame({"hits": pd.array([hits], "Int64"), "documents": [len(kept)], "positions": [positions]})
-    return {"lengths": lengths, "coverage": coverage}
+    return {"lengths": pd.DataFrame({"length": length, "documents": documents}), "coverage": coverage}
 
 
-def _flatten(spans: pd.Series) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+def _flatten(spans: pa.Array) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """All documents' spans in one array, with the document that owns each."""
-    owner = np.repeat(np.arange(len(spans)), [len(flat) // 2 for flat in spans])
-    return owner, np.concatenate(spans.tolist()).astype(np.int64).reshape(-1, 2)
+    owner = np.repeat(np.arange(len(spans)), np.asarray(pc.list_value_length(spans)) // 2)
+    return owner, np.asarray(pc.list_flatten(spans), np.int64).reshape(-1, 2)
 
 
 def _hits(owner: Any, spans: Any, gold_owner: Any, gold: Any, sizes: Any) -> int:
@@ -52,15 +59,14 @@ def _hits(owner: Any, spans: Any, gold_owner: Any, gold: Any, sizes: Any) -> int
 def _positions(shares: NDArray[np.float64]) -> NDArray[np.intp]:
     """How many spans cover each of evenly spaced points of a document."""
     points = (np.arange(POSITIONS) + 0.5) / POSITIONS
-    return np.searchsorted(np.sort(shares[:, 0]), points, "right") - np.searchsorted(
-        np.sort(shares[:, 1]), points, "right"
-    )
+    begun, ended = (np.searchsorted(np.sort(edges), points, "right") for edges in shares.T)
+    return begun - ended
 
 
 def pick_examples(corpus: pd.DataFrame, folds: pd.DataFrame) -> dict[int, dict[str, Any]]:
     """A few tested documents of different classes, from the longer half but short enough to read."""
-    tested = corpus.iloc[np.unique(folds["row"][folds["part"] == "test"])]
-    readable = tested[tested["text"].str.len() <= LONGEST_EXAMPLE]
+    tested = corpus[["label", "words", "characters"]].iloc[np.unique(folds["row"][folds["part"] == "test"])]
+    readable = tested[tested["characters"] <= LONGEST_EXAMPLE]
     longer = readable[readable["words"] >= readable["words"].median()].sample(frac=1, random_state=0)
-    picked = longer.iloc[np.argsort(longer.groupby("label").cumcount().to_numpy(), kind="stable")[:EXAMPLES]]
-    return {row: {**document[["id", "label", "text"]], "kept": []} for row, document in picked.iterrows()}
+    picked = longer.index[np.argsort(longer.groupby("label").cumcount().to_numpy(), kind="stable")[:EXAMPLES]]
+    return {row: {name: corpus.at[row, name] for name in ("id", "label", "text")} | {"kept": []} for row in picked}
