@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
 from longstory.errors import LongstoryError
+from longstory.neural.attention import attend_unshifted
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.encode import Encoder
 from longstory.neural.forward import Packed
@@ -98,6 +99,23 @@ def test_the_same_texts_give_the_same_bits_whatever_came_before(checkpoint):
     first = encoder.encode(TEXTS).vectors
     encoder.encode(TEXTS[:3])
     np.testing.assert_array_equal(encoder.encode(TEXTS).vectors, first)
+
+
+@pytest.mark.parametrize("pooling", ["first", "mean"])
+def test_a_vector_does_not_depend_on_the_other_texts(checkpoint, pooling):
+    encoder = Encoder(checkpoint(limit=128), pooling=pooling, precision="bf16")
+    texts = [text_of(words) for words in (126, 112, 111, 70, 64, 30, 3)]
+    alone = np.concatenate([encoder.encode([text]).vectors for text in texts])
+    np.testing.assert_allclose(encoder.encode(texts).vectors, alone, atol=0.02)
+
+
+@pytest.mark.parametrize("score", [0, 60, 90, 300, -60, -90, -300])
+def test_attention_holds_for_scores_whose_exponential_is_out_of_range(score):
+    q, k, v = torch.randn(3, 2, 3, 48, 16, generator=torch.Generator().manual_seed(0)).bfloat16()
+    q[1, 2], k[1, 2] = 1, score / 4  # every score of one head
+    ends = torch.where(torch.arange(48) < torch.tensor([48, 33]).view(2, 1, 1, 1), 0, -torch.inf)
+    expected = torch.nn.functional.scaled_dot_product_attention(q.float(), k.float(), v.float(), ends)
+    torch.testing.assert_close(attend_unshifted(q, k, v, ends.bfloat16()).float(), expected, atol=0.02, rtol=0)
 
 
 def test_a_chunk_reads_as_its_words_alone_would(checkpoint):

@@ -11,9 +11,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from longstory.errors import LongstoryError
 from longstory.neural import dropout, resume
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.finetune import FineTuner, Training, Tuned
+from longstory.neural.finetune import FineTuner, Training
 from longstory.neural.forward import Packed
 from longstory.neural.learner import Learner, UsedRows
+from longstory.neural.onednn import TrainedLinear
+from longstory.neural.tuned import Tuned
 
 PACKED = ["bert", "distilbert", "roberta", "xlm-roberta", "albert"]
 LIMIT = 48
@@ -123,6 +125,16 @@ def test_weights_after_several_steps_are_a_stock_loops(tuner, family, decay, sch
             scheduler.step()
     # Weights move by up to 0.01.
     assert_same_weights(fit(ours, class_weights=class_weights).model, stock, tolerance=1e-4)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch was built without oneDNN")
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 8, 3), (7, 33, 20), (96, 64, 160)])
+def test_a_linear_layer_on_onednn_has_torchs_values_and_gradients(rows, inputs, outputs):
+    shapes, rng = [(rows, inputs), (outputs, inputs), (outputs,), (rows, outputs)], torch.Generator().manual_seed(0)
+    *given, gradient = (torch.randn(shape, generator=rng, requires_grad=True) for shape in shapes)
+    results = TrainedLinear.apply(*given), torch.nn.functional.linear(*given)
+    ours, expected = ([result, *torch.autograd.grad(result, given, gradient)] for result in results)
+    torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
 
 
 def test_the_linear_schedule_is_that_of_transformers():
@@ -252,7 +264,6 @@ def test_a_saved_model_opens_in_plain_transformers(tuner, family, tmp_path):
     expected = stock_logits(model, texts, tokenizer).softmax(1).detach()
     np.testing.assert_allclose(probabilities, expected, atol=1e-5)
     loaded = Tuned.load(tmp_path, precision="fp32")
-    assert loaded.labels == ["007", "NA", "berita"]
     np.testing.assert_array_equal(loaded.predict_proba(loaded.tokenize(texts)), probabilities)
 
 

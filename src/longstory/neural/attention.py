@@ -1,98 +1,72 @@
 """Attention over texts that lie end to end, each text seeing itself alone."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
 
-import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
-from longstory.neural.dropout import Dropout
+from longstory.neural.dropout import AnyDropout, Dropout
+from longstory.neural.layout import LENGTH_STEP, Layout
 
-# A CPU compiles a bf16 kernel for each new shape, which takes longer than running it. So shapes are rounded.
-LENGTH_STEP = 16
-SCORES_IN_CACHE = 2**21
-TRAINING_FILL = 0.7  # a block costs a training step some thirty calls, so a little padding pays
-
-
-def round_up(count: Any, step: int) -> Any:
-    return count + -count % step
-
-
-def send(array: np.ndarray, device: torch.device) -> torch.Tensor:
-    """The array on the device, without waiting for the work that is queued there."""
-    return torch.from_numpy(array).to(device, non_blocking=True)
-
-
-@dataclass(frozen=True)
-class Block:
-    """Neighbouring texts that attend in one call. `ends` is -inf past the end of each, and 0 before."""
-
-    first: int
-    texts: int
-    length: int
-    ends: torch.Tensor
+SAFE_SUM = 2.0**100  # bf16 reaches 2**127, as fp32 does
 
 
 class Attention:
-    """Serves every layer of one pass over texts sorted longest first, and any spare rows after them.
+    """Serves every layer of one pass."""
 
-    Texts are padded within attention alone: on a CPU to blocks of like length, and on a GPU, where calls
-    cost more than arithmetic, to a single block.
-    """
+    def __init__(self, layout: Layout, heads: int, dropout: AnyDropout | None) -> None:
+        self.layout, self.heads, self.dropout = layout, heads, dropout
+        ends = layout.ends.split([block.texts * block.length for block in layout.blocks])
+        self.ends = [part.view(block.texts, 1, 1, -1) for block, part in zip(layout.blocks, ends, strict=True)]
 
-    def __init__(
-        self,
-        counts: np.ndarray,
-        rows: int,
-        heads: int,
-        dropout: Dropout | None,
-        dtype: torch.dtype,
-        device: torch.device,
-    ) -> None:
-        self.heads, self.dropout = heads, dropout
-        # torch's fused kernel gains nothing from a CPU's bf16 instructions, while plain products do.
-        self.fused = device.type != "cpu" or dtype == torch.float32
-        self.blocks, real, first = [], [], 0
-        while first < len(counts):
-            lengths = round_up(counts[first:], LENGTH_STEP)
-            length, texts = int(lengths[0]), len(lengths)
-            if device.type == "cpu":
-                alike = int(np.count_nonzero(lengths >= length * (TRAINING_FILL if dropout else 1)))
-                texts = min(alike, max(SCORES_IN_CACHE // (heads * length**2), 1))
-            within = np.arange(length) < counts[first : first + texts, None]
-            ends = send(np.where(within, 0, -np.inf)[:, None, None], device).to(dtype)
-            self.blocks.append(Block(first, texts, length, ends))
-            real.append(within.ravel())
-            first += texts
-        slots = np.concatenate(real)
-        self.pad = send(slots.cumsum() - 1, device)
-        self.unpad = send(np.resize(np.flatnonzero(slots), rows), device)
-
-    def __call__(
-        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, rate: float, *, by_text: bool
-    ) -> torch.Tensor:
+    def __call__(self, query: Tensor, key: Tensor, value: Tensor, rate: float, *, by_text: bool) -> Tensor:
         """Takes a row for each token; with `by_text`, `query` and the result have one for each text."""
-        dropout = self.dropout if rate else None
-        offset = dropout.offset() if dropout else 0
-        queries = self._split(query, by_text=by_text)
+        # torch's fused kernel gains nothing from a CPU's bf16 instructions, while plain products do.
+        plain = key.is_cpu and key.dtype == torch.bfloat16
+        windows = self.dropout if isinstance(self.dropout, Dropout) and (rate or plain) else None
+        offset = windows.offset() if windows else 0
+        parts = self._split(query, by_text=by_text), self._split(key), self._split(value)
         mixed = []
-        for block, q, k, v in zip(self.blocks, queries, self._split(key), self._split(value), strict=True):
-            if self.fused and not dropout:
-                rows = F.scaled_dot_product_attention(q, k, v, block.ends)
+        for block, ends, q, k, v in zip(self.layout.blocks, self.ends, *parts, strict=True):
+            if windows:
+                rows = windows.attention(softmax_weights(q, k, ends), rate, offset, block.first) @ v
+            elif plain and not self.dropout:
+                rows = attend_unshifted(q, k, v, ends)
             else:
-                weights = ((q * q.shape[-1] ** -0.5) @ k.mT).add_(block.ends).softmax(-1)
-                rows = (dropout.attention(weights, rate, offset, block.first) if dropout else weights) @ v
+                rows = F.scaled_dot_product_attention(q, k, v, ends, dropout_p=rate if self.dropout else 0.0)
             mixed.append(rows.transpose(1, 2).reshape(-1, query.shape[1]))
         rows = torch.cat(mixed) if len(mixed) > 1 else mixed[0]
-        return rows if by_text else rows.index_select(0, self.unpad)
+        return rows if by_text else rows.index_select(0, self.layout.unpad)
 
-    def _split(self, rows: torch.Tensor, *, by_text: bool = False) -> list[torch.Tensor]:
+    def _split(self, rows: Tensor, *, by_text: bool = False) -> list[Tensor]:
         """[texts, heads, length, features] for each block."""
+        blocks = self.layout.blocks
         if not by_text:
-            rows = rows.index_select(0, self.pad)
-        sizes = [block.texts * (1 if by_text else block.length) for block in self.blocks]
+            rows = rows.index_select(0, self.layout.pad)
+        sizes = [block.texts * (1 if by_text else block.length) for block in blocks]
         return [
             part.view(block.texts, -1, self.heads, rows.shape[1] // self.heads).transpose(1, 2)
-            for block, part in zip(self.blocks, rows.split(sizes) if len(sizes) > 1 else [rows], strict=True)
+            for block, part in zip(blocks, rows.split(sizes) if len(sizes) > 1 else [rows], strict=True)
         ]
+
+
+def softmax_weights(q: Tensor, k: Tensor, ends: Tensor) -> Tensor:
+    return ((q * q.shape[-1] ** -0.5) @ k.mT).add_(ends).softmax(-1)
+
+
+def attend_unshifted(q: Tensor, k: Tensor, v: Tensor, ends: Tensor) -> Tensor:
+    """Inference on a CPU, in two sweeps over the scores where mask and softmax take four.
+
+    Softmax subtracts each row's maximum only to stay in range, so that is left to the rare head that needs it.
+    """
+    scale = math.log2(math.e) / math.sqrt(q.shape[-1])
+    queries, keys = q.flatten(0, 1).contiguous(), k.flatten(0, 1).contiguous()
+    scores = torch.baddbmm(q.new_zeros(()), queries, keys.mT, beta=0, alpha=scale).unflatten(0, q.shape[:2])
+    tail = slice(-2 * LENGTH_STEP, None)  # holds all the padding, and fills a vector register
+    scores[..., tail].add_(ends[..., tail])
+    sums = scores.exp2_().sum(-1, keepdim=True)
+    rows = (scores @ v).div_(sums)
+    for text, head in (sums.clamp(1 / SAFE_SUM, SAFE_SUM) != sums).any(2).nonzero()[:, :2].tolist():
+        rows[text, head] = softmax_weights(q[text, head], k[text, head], ends[text, 0]) @ v[text, head]
+    return rows

@@ -71,6 +71,13 @@ class Checkpoint:
         return type(self)(self.name, snapshot.name)
 
 
+def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The ids that go before a text, and after it."""
+    probe = tokenizer("a", return_special_tokens_mask=True)
+    first, count = probe.special_tokens_mask.index(0), probe.special_tokens_mask.count(0)
+    return probe.input_ids[:first], probe.input_ids[first + count :]
+
+
 def token_limit(config: Any, tokenizer: Any) -> int:
     """How many tokens the model reads, special ones included. Tokenizers may state none, or a huge one."""
     config = config.encoder if config.model_type == "encoder-decoder" else config

@@ -6,11 +6,14 @@ function, so that a document's beams share their keys and values.
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AttentionInterface, DynamicCache, EncoderDecoderCache
+
+from longstory.neural.device import send
 
 SHARED_ATTENTION = "longstory_beams"
 SHARED_DECODERS = {"bert", "roberta", "xlm-roberta", "t5", "mt5", "bart", "mbart", "pegasus", "marian"}
@@ -29,9 +32,9 @@ def shares_beams(model: Any) -> bool:
 
 def start_decoder(model: Any, inputs: list[list[int]], beams: int) -> "StockDecoder | SharedDecoder":
     """Encodes each input, alone and so with no padding, and readies the decoder for its first token."""
-    encoded = [model.get_encoder()(input_ids=torch.tensor([ids], device=model.device)) for ids in inputs]
+    encoded = [model.get_encoder()(input_ids=send(np.array([ids]), model.device)) for ids in inputs]
     states = pad_sequence([output.last_hidden_state[0] for output in encoded], batch_first=True)
-    lengths = torch.tensor([len(ids) for ids in inputs], device=model.device)
+    lengths = send(np.array([len(ids) for ids in inputs]), model.device)
     present = torch.arange(states.shape[1], device=model.device) < lengths[:, None]
     kind = SharedDecoder if shares_beams(model) else StockDecoder
     return kind(model, type(encoded[0])(last_hidden_state=states), present, beams)

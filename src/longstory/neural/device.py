@@ -1,10 +1,15 @@
-"""Where a model runs, and in which precision."""
+"""Where a model runs, in which precision, and how its tensors get there."""
 
+import ctypes
+import platform
 from typing import Literal
 
+import numpy as np
 import torch
 
 Precision = Literal["fp32", "bf16"]
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # mallopt(3)
 
 
 def choose_device() -> torch.device:
@@ -18,3 +23,17 @@ def device_name(device: torch.device) -> str:
 
 def dtype_of(precision: Precision) -> torch.dtype:
     return torch.bfloat16 if precision == "bf16" else torch.float32
+
+
+def send(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """The array on the device. A copy from pinned memory does not wait for the work that is queued there."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+def keep_freed_memory() -> None:
+    """Has this process's malloc reuse what a layer frees. Given back, each page costs the next layer a fault."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**30)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 PERIOD = 1_048_573  # prime, so that a repeat within one mask falls on other features
 
@@ -56,3 +57,13 @@ class Dropout:
         strides = (weights.shape[1] * square, square, self.longest, 1)
         offset += (self.first_text + text) * strides[0]
         return weights * self.noise.window(weights, rate, strides, offset)
+
+
+class DrawnDropout:
+    """torch's own, for a CUDA graph, which would keep a window's offset for ever but draws anew at each replay."""
+
+    def __call__(self, rows: torch.Tensor, rate: float, *, by_text: bool = False) -> torch.Tensor:
+        return F.dropout(rows, rate)
+
+
+AnyDropout = Dropout | DrawnDropout

@@ -33,10 +33,11 @@ class Encoder:
         self.pooling, self.device = pooling, choose_device()
         self.tokenizer = Tokenizer(checkpoint)
         # Not every architecture runs on bf16 weights, so the stock pass casts as it goes.
-        dtype = dtype_of(precision) if can_pack(checkpoint.config()) else torch.float32
+        packed = can_pack(checkpoint.config())
+        dtype = dtype_of(precision) if packed else torch.float32
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(self.device)
         self.width = model.config.hidden_size
-        if can_pack(model.config):
+        if packed:
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
         self.passes = Passes(TOKENS_TO_READ[self.device.type])

@@ -15,13 +15,12 @@ from transformers import AutoModelForSequenceClassification
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device
+from longstory.neural.graphs import Graphs, can_record
 from longstory.neural.learner import Learner
 from longstory.neural.resume import History, SavedState
 from longstory.neural.tokens import Tokenizer, Tokens
 from longstory.neural.tuned import Tuned
 from longstory.progress import Progress
-
-__all__ = ["FineTuner", "Tokens", "Training", "Tuned"]
 
 # Architectures' names for the modules that map to labels, which always start afresh,
 CLASSIFIERS = ("classifier", "pre_classifier", "score", "logits_proj")
@@ -41,6 +40,7 @@ class Training:
     weight_decay: float = 0.0
     schedule: Literal["constant", "linear"] = "constant"
     max_grad_norm: float = 1.0
+    cuda_graphs: bool = False
 
     def rate(self, step: int, steps: int) -> float:
         """The learning rate of a step, counted from 0."""
@@ -92,6 +92,16 @@ class FineTuner:
             model = type(self.pretrained).from_pretrained(None, config=config, state_dict=weights, dtype=torch.float32)
         return Tuned(model.to(self.device), self.tokenizer, self.precision)
 
+    def learner(self, tuned: Tuned, tokens: Tokens, seed: int) -> tuple[Learner, Callable[..., torch.Tensor]]:
+        """What trains `tuned` on these texts, and its `step`."""
+        training = self.training
+        learner = Learner(
+            tuned, tokens, weight_decay=training.weight_decay, max_grad_norm=training.max_grad_norm, seed=seed
+        )
+        if training.cuda_graphs and can_record(learner):
+            return learner, Graphs(learner, int(tokens.counts.max())).step
+        return learner, learner.step
+
     def fit(
         self,
         tokens: Tokens,
@@ -118,9 +128,7 @@ class FineTuner:
         epochs = min(stop_after or training.epochs, training.epochs)
         steps = math.ceil(len(tokens) / training.batch_size)
         tuned = self.untrained(classes, seed)
-        learner = Learner(
-            tuned, tokens, weight_decay=training.weight_decay, max_grad_norm=training.max_grad_norm, seed=seed
-        )
+        learner, take_step = self.learner(tuned, tokens, seed)
         inputs = [self.checkpoint, training, self.precision, classes, seed, epochs, labels, weights]
         inputs += [array for part in (tokens, dev) if part for array in (part.ids, part.counts)]
         saved = SavedState(workdir, inputs) if workdir else None
@@ -135,8 +143,8 @@ class FineTuner:
             with learner.training(), seeded(seed):
                 for step, batch in enumerate(batches, epoch * steps):
                     shares = weights[batch] / weights[batch].sum()
-                    loss = learner.backward(tokens[batch], labels[batch], shares, int(rng.integers(2**62)))
-                    learner.update(training.rate(step, training.epochs * steps))
+                    rate = training.rate(step, training.epochs * steps)
+                    loss = take_step(tokens[batch], labels[batch], shares, int(rng.integers(2**62)), rate)
                     progress.advance()
             if not loss.isfinite():
                 raise LongstoryError(

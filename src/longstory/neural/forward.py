@@ -7,16 +7,15 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from longstory.neural.attention import Attention, round_up, send
-from longstory.neural.checkpoint import OFFSET_POSITIONS
-from longstory.neural.device import Precision, dtype_of
-from longstory.neural.dropout import Dropout
+from longstory.neural.attention import Attention
+from longstory.neural.device import Precision, dtype_of, send
+from longstory.neural.dropout import AnyDropout, Dropout
 from longstory.neural.families import FAMILIES
+from longstory.neural.layout import Layout, Shape, lay_out, snug_shape
+from longstory.neural.onednn import TrainedLinear, beats_mkl
 from longstory.neural.tokens import Tokenizer, Tokens
 
 Pooling = Literal["first", "mean"]
-
-ROWS_STEP = 32  # a few spare rows let passes share the kernels that a CPU compiles for each shape
 
 
 class Packed:
@@ -27,16 +26,25 @@ class Packed:
         self.dtype = dtype_of(precision)
         layers, self.head = FAMILIES[self.config.model_type]
         self.layers = layers(model.base_model)
+        self.heads = self.config.num_attention_heads
 
     def vectors(self, tokens: Tokens, pooling: Pooling) -> torch.Tensor:
-        hidden = self._hidden(tokens, None, first_only=pooling == "first")
+        hidden = self._hidden(self.lay_out(tokens), None, first_only=pooling == "first")
         if pooling == "first":
             return hidden
         texts = hidden[: len(tokens.ids)].split(tokens.counts.tolist())
         return torch.stack([text.mean(0, dtype=torch.float32) for text in texts])
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
-        rows = self._hidden(tokens, dropout, first_only=True)
+        return self.classify(self.lay_out(tokens, training=dropout is not None), dropout)
+
+    def lay_out(self, tokens: Tokens, shape: Shape | None = None, *, training: bool = False) -> Layout:
+        shape = shape or snug_shape(tokens.counts, self.heads, self.device, training=training)
+        return lay_out(tokens, shape, self.config, self.dtype, self.device)
+
+    def classify(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
+        """The logits, from tensors on the device alone."""
+        rows = self._hidden(layout, dropout, first_only=True)
         for step in self.head(self.model):
             if callable(step):
                 rows = step(rows)
@@ -44,17 +52,15 @@ class Packed:
                 rows = dropout(rows, step, by_text=True)
         return rows
 
-    def _hidden(self, tokens: Tokens, dropout: Dropout | None, *, first_only: bool) -> torch.Tensor:
-        hidden = self._embed(tokens, dropout)
-        heads = self.config.num_attention_heads
-        attend = Attention(tokens.counts, len(hidden), heads, dropout, self.dtype, self.device)
+    def _hidden(self, layout: Layout, dropout: AnyDropout | None, *, first_only: bool) -> torch.Tensor:
+        hidden, attend = self._embed(layout, dropout), Attention(layout, self.heads, dropout)
         drop = dropout or (lambda rows, rate, by_text: rows)
         for depth, layer in enumerate(self.layers, 1):
             rows = hidden.to(self.dtype)
             key, value = self._linear(layer.key, rows), self._linear(layer.value, rows)
             # Nothing reads what the last layer makes of the other tokens.
             if by_text := first_only and depth == len(self.layers):
-                rows = hidden = hidden.index_select(0, send(tokens.starts, self.device))
+                rows = hidden = hidden.index_select(0, layout.starts)
             query = self._linear(layer.query, rows)
             rows = attend(query, key, value, layer.attention_dropout, by_text=by_text)
             rows = drop(self._linear(layer.mix, rows), layer.mix_dropout, by_text=by_text)
@@ -64,32 +70,23 @@ class Packed:
             hidden = layer.down_norm(hidden + rows)
         return hidden
 
-    def _embed(self, tokens: Tokens, dropout: Dropout | None) -> torch.Tensor:
+    def _embed(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
         tables = self.model.base_model.embeddings
-        spare = round_up(len(tokens.ids), ROWS_STEP) - len(tokens.ids)
-        ids, positions = send(np.pad([tokens.ids, self._positions(tokens)], [(0, 0), (0, spare)], "edge"), self.device)
-        rows = tables.word_embeddings(ids)
+        rows = tables.word_embeddings(layout.ids)
         if hasattr(tables, "token_type_embeddings"):
             rows = rows + tables.token_type_embeddings.weight[0]
-        rows = tables.LayerNorm(rows + tables.position_embeddings.weight.index_select(0, positions))
+        rows = tables.LayerNorm(rows + tables.position_embeddings.weight.index_select(0, layout.positions))
         if dropout:
             rows = dropout(rows, tables.dropout.p)
         if self.config.model_type == "albert":
             rows = self.model.base_model.encoder.embedding_hidden_mapping_in(rows)
         return rows
 
-    def _positions(self, tokens: Tokens) -> np.ndarray:
-        starts = tokens.starts.repeat(tokens.counts)
-        if self.config.model_type not in OFFSET_POSITIONS:
-            return np.arange(len(starts)) - starts
-        # RoBERTa gives no position to a "<pad>", even one that is written in the text.
-        counted = tokens.ids != self.config.pad_token_id
-        so_far = counted.cumsum()
-        return (so_far - so_far[starts] + 1) * counted + self.config.pad_token_id
-
     def _linear(self, layer: nn.Module, rows: torch.Tensor) -> torch.Tensor:
         if not isinstance(layer, nn.Linear):  # frozen, and laid out for this CPU
             return layer(rows.to(self.dtype))
+        if rows.is_cpu and self.dtype == torch.float32 and beats_mkl():
+            return TrainedLinear.apply(rows, layer.weight, layer.bias)
         return F.linear(rows.to(self.dtype), layer.weight.to(self.dtype), layer.bias.to(self.dtype))
 
 

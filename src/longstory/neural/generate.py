@@ -11,9 +11,9 @@ import torch
 from numpy.typing import NDArray
 
 from longstory.errors import LongstoryError
-from longstory.neural.checkpoint import Checkpoint, token_limit
+from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
 from longstory.neural.decoder import shares_beams
-from longstory.neural.device import Precision, choose_device, dtype_of
+from longstory.neural.device import Precision, choose_device, dtype_of, keep_freed_memory
 from longstory.neural.onednn import pack_linears
 from longstory.neural.search import search
 from longstory.neural.seq2seq import load_seq2seq, settle
@@ -42,9 +42,7 @@ class Reader:
             prefix = tasks.get("summarization", {}).get("prefix") or ""
         self.tokenizer, self.prefix, self.overflow = tokenizer, prefix, overflow
         self.prefix_tokens = len(self._tokens(prefix.rstrip()))
-        probe = tokenizer("a", return_special_tokens_mask=True)
-        first, count = probe["special_tokens_mask"].index(0), probe["special_tokens_mask"].count(0)
-        self.opening, self.closing = probe["input_ids"][:first], probe["input_ids"][first + count :]
+        self.opening, self.closing = special_tokens(tokenizer)
 
         limit = token_limit(config, tokenizer)
         if input_tokens is not None and input_tokens > limit:
@@ -108,6 +106,7 @@ class Summarizer:
         self.batch_bytes = _batch_bytes(self.model)
         if shares_beams(self.model):
             pack_linears(self.model)
+        keep_freed_memory()
 
     def summarize(self, texts: Sequence[str]) -> Summaries:
         documents = [self.reader.read(text) for text in texts]

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from longstory.neural.attention import send
+from longstory.neural.device import send
 from longstory.neural.dropout import Dropout, Noise
 from longstory.neural.passes import TOKENS_TO_TRAIN, Passes
 from longstory.neural.tokens import Tokens
@@ -75,6 +75,12 @@ class Learner:
             self.table.weight.detach()[self.used.ids] = self.used.weight.detach()
             self.model.set_input_embeddings(self.table)
 
+    def step(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, rate: float) -> torch.Tensor:
+        """One update at the learning `rate`. Returns the loss before it."""
+        loss = self.backward(batch, labels, shares, seed)
+        self.update(rate)
+        return loss
+
     def backward(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int) -> torch.Tensor:
         """Sets the gradients of the loss, in which each text has its share, and returns the loss."""
         order = batch.longest_first()
@@ -84,21 +90,25 @@ class Learner:
     def _accumulate(
         self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, passes: list[slice]
     ) -> torch.Tensor:
-        # In place: memory that is given back costs a page fault for each page at the next step.
-        self.optimizer.zero_grad(set_to_none=False)
+        self.clear_gradients()
         total = torch.zeros((), device=self.device)
         for texts in passes:
             logits = self.forward.logits(batch[texts], Dropout(self.noise, seed, batch.counts, texts))
-            losses = F.cross_entropy(logits, send(labels[texts], self.device), reduction="none")
-            loss = losses @ send(shares[texts], self.device)
-            loss.backward()
-            total += loss.detach()
+            total += self.add_gradients(logits, send(labels[texts], self.device), send(shares[texts], self.device))
         return total
 
-    def update(self, learning_rate: float) -> None:
+    def clear_gradients(self) -> None:
+        self.optimizer.zero_grad(set_to_none=False)  # `UsedRows` and CUDA graphs hold on to them
+
+    def add_gradients(self, logits: torch.Tensor, labels: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
+        loss = F.cross_entropy(logits, labels, reduction="none") @ shares
+        loss.backward()
+        return loss.detach()
+
+    def update(self, rate: float | torch.Tensor) -> None:
         nn.utils.clip_grad_norm_(self.weights.values(), self.max_grad_norm, foreach=True)
         for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate
+            group["lr"] = rate
         self.optimizer.step()
 
     def copy_weights(self) -> dict[str, torch.Tensor]:

@@ -1,10 +1,13 @@
-"""Linear layers on oneDNN, for a model that only infers on a CPU.
+"""Linear layers on oneDNN, for a CPU.
 
 PyTorch gives fp32 products to MKL, which leaves most of an AMD core idle, and rearranges the weights at
 every call. oneDNN ships with PyTorch, and takes weights that were rearranged once.
 """
 
+import math
 import platform
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,14 +16,21 @@ from torch import Tensor, nn
 USUAL_ROWS = 128  # a hint for the layout; any number of rows works
 
 
+def _pack(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), USUAL_ROWS)
+
+
+def _linear(rows: Tensor, packed: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
+
+
 class PackedLinear(nn.Module):
     def __init__(self, linear: Any) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), USUAL_ROWS)
-        self.bias = linear.bias
+        self.weight, self.bias = _pack(linear.weight), linear.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+        return _linear(inputs, self.weight, self.bias)
 
 
 def pack_linears(model: nn.Module) -> None:
@@ -33,3 +43,31 @@ def pack_linears(model: nn.Module) -> None:
         return
     for name in [name for name, module in model.named_modules() if type(module) is nn.Linear]:
         model.set_submodule(name, PackedLinear(model.get_submodule(name)))
+
+
+class TrainedLinear(torch.autograd.Function):
+    """`F.linear` of a matrix, for weights that change, and so are rearranged at each call."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight)
+        return _linear(rows, _pack(weight), bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        rows, weight = context.saved_tensors
+        to_rows = _linear(gradient, _pack(_transposed(weight)))
+        return to_rows, _linear(_transposed(gradient), _pack(_transposed(rows))), gradient.sum(0)
+
+
+def _transposed(matrix: Tensor) -> Tensor:
+    """In strips, since torch copies a plain transpose on one thread."""
+    strips = matrix.unflatten(0, (-1, math.gcd(len(matrix), 32)))
+    return strips.mT.contiguous().transpose(0, 1).flatten(1)
+
+
+@cache
+def beats_mkl() -> bool:
+    """Whether `TrainedLinear` repays its rearranging in fp32."""
+    cpu = Path("/proc/cpuinfo")
+    return torch.backends.mkldnn.is_available() and cpu.exists() and "AuthenticAMD" in cpu.read_text()

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from longstory.errors import LongstoryError
+from longstory.neural.device import keep_freed_memory
 from longstory.neural.tokens import Tokens
 from longstory.progress import log
 
@@ -22,6 +23,7 @@ class Passes:
 
     def __init__(self, size: int) -> None:
         self.size = size
+        keep_freed_memory()
 
     def run(self, counts: np.ndarray, work: Callable[[list[slice]], Result]) -> Result:
         """Calls `work` on the passes over texts sorted longest first, and afresh if memory runs out."""

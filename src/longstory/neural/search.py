@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import (
@@ -15,6 +16,7 @@ from transformers import (
 )
 
 from longstory.neural.decoder import start_decoder
+from longstory.neural.device import send
 from longstory.neural.seq2seq import Settings
 
 
@@ -27,7 +29,7 @@ def search(model: Any, inputs: list[list[int]], settings: Settings, seed: int) -
     summaries: list[list[int]] = [[] for _ in inputs]
 
     # One row for each document that is still searching.
-    documents = torch.arange(len(inputs), device=device)
+    documents = np.arange(len(inputs))
     sequences = torch.full((len(inputs), beams, 1), settings.decoder_start_token_id, device=device)
     finished = torch.full((len(inputs), beams), -torch.inf, device=device)  # best scores, in falling order
     running = finished.clone()
@@ -45,14 +47,22 @@ def search(model: Any, inputs: list[list[int]], settings: Settings, seed: int) -
         # Only the first `beams` candidates may finish; the rest are spares for those that do.
         scores = (totals / written**settings.length_penalty).where(ended, -torch.inf)[:, :beams]
         best, which = scores.max(1)
-        for row in (best > finished[:, 0]).nonzero()[:, 0].tolist():
-            summaries[documents[row]] = sequences[row, which[row], 1:].tolist()
+        improved = best > finished[:, 0]
         finished = torch.cat([finished, scores], 1).topk(beams).values
         running, going = totals.where(~ended, -torch.inf).topk(beams)
 
-        rows = _packed(_may_improve(running[:, 0], finished[:, -1], written, settings))
+        # All that the host must know of a step, read at once.
+        hopeful = _may_improve(running[:, 0], finished[:, -1], written, settings)
+        better, keep = torch.stack([improved, hopeful]).cpu().numpy()
+        if better.any():
+            found = sequences[rows[:, 0], which, 1:].cpu().numpy()[better]
+            for document, summary in zip(documents[better], found.tolist(), strict=True):
+                summaries[document] = summary
+
+        staying = _packed(keep)
+        rows = send(staying, device)
         kept = rows[:, None], going[rows]
-        documents, finished, running = documents[rows], finished[rows], running[rows]
+        documents, finished, running = documents[staying], finished[rows], running[rows]
         sequences, hashes = sequences[kept], _extend(hashes[rows[:, None], parents[kept]], tokens[kept])
         decoder.follow(rows, parents[kept])
     return summaries
@@ -66,10 +76,10 @@ def _may_improve(best_running: Tensor, worst_finished: Tensor, written: int, set
     return best_running / written**settings.length_penalty > worst_finished
 
 
-def _packed(keep: Tensor) -> Tensor:
+def _packed(keep: np.ndarray) -> np.ndarray:
     """The rows to keep, ordered so that few move: the last ones fill the gaps."""
-    rows = torch.arange(int(keep.sum()), device=keep.device)
-    rows[~keep[: len(rows)]] = keep[len(rows) :].nonzero()[:, 0] + len(rows)
+    rows = np.arange(keep.sum())
+    rows[~keep[: len(rows)]] = np.flatnonzero(keep[len(rows) :]) + len(rows)
     return rows
 
 
@@ -139,7 +149,7 @@ class Choices:
             repeats = (ngrams[..., :-1] == sequences[:, None, length - size + 1 :]).all(2)
             scores.scatter_add_(1, ngrams[..., -1], torch.where(repeats, -torch.inf, 0.0))
         if length < self.settings.min_length:
-            scores[:, self.ends] = -torch.inf
+            scores.index_fill_(1, self.ends, -torch.inf)
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from longstory.errors import LongstoryError
-from longstory.neural.checkpoint import Checkpoint, token_limit
+from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
 
 CHARACTERS_AT_ONCE = 1_000_000  # a tokenizer's own records take some 50 bytes a character
 CHARACTERS_A_TOKEN = 8  # twice the usual, so that a text's opening nearly always fills the model
@@ -48,14 +48,12 @@ class Tokenizer:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         config, self.stock = checkpoint.config(), checkpoint.tokenizer()
-        sample = self.stock("a", return_special_tokens_mask=True)
-        ids, own = np.array(sample.input_ids), np.flatnonzero(np.equal(sample.special_tokens_mask, 0))
-        if config.is_encoder_decoder or self.stock.pad_token_id is None or len(own) == len(ids):
+        self.before, self.after = (np.array(ids, np.int32) for ids in special_tokens(self.stock))
+        if config.is_encoder_decoder or self.stock.pad_token_id is None or not len(self.before) + len(self.after):
             raise LongstoryError(
                 f"The model {checkpoint.name!r} is made to write text, not to classify it.\n"
                 "Choose an encoder, such as distilbert/distilbert-base-uncased."
             )
-        self.before, self.after = ids[: own[0]], ids[own[-1] + 1 :]
         self.limit = token_limit(config, self.stock)
         self.room = self.limit - len(self.before) - len(self.after)
 
@@ -84,7 +82,7 @@ class Tokenizer:
         return text if space < 0 else text[:space].rstrip()
 
     def _enclose(self, ids: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.before, ids, self.after], dtype=np.int32)
+        return np.concatenate([self.before, ids, self.after])
 
     def _ids(self, texts: list[str]) -> Iterator[np.ndarray]:
         start = size = 0

@@ -31,11 +31,6 @@ class Tuned:
         model = checkpoint.model(AutoModelForSequenceClassification, dtype=torch.float32)
         return cls(model.to(choose_device()), Tokenizer(checkpoint), precision)
 
-    @property
-    def labels(self) -> list[str]:
-        """The classes' names, as saved."""
-        return [name for _, name in sorted(self.model.config.id2label.items())]
-
     def tokenize(self, texts: Sequence[str]) -> Tokens:
         return self.tokenizer.truncate(texts)
 

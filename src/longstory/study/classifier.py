@@ -64,6 +64,8 @@ class Finetune(Pretrained):
     """A constant rate, or a linear fall after a warm-up of a tenth."""
     max_grad_norm: PositiveFloat = 1.0
     """Where the gradient's norm is clipped."""
+    cuda_graphs: bool = False
+    """On a GPU, replay each step as a CUDA graph. Not yet tried on one. It has no effect on a CPU."""
 
 
 class Tfidf(AnyKind):

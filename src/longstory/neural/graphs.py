@@ -1,0 +1,85 @@
+"""Training steps replayed as CUDA graphs, so that the host launches one graph and not a thousand kernels."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from longstory.errors import LongstoryError
+from longstory.neural.device import send
+from longstory.neural.dropout import DrawnDropout
+from longstory.neural.forward import Packed
+from longstory.neural.layout import LENGTH_STEP, Block, Layout, Shape, round_up
+from longstory.neural.learner import Learner
+from longstory.neural.tokens import Tokens
+
+SIZES = 8  # of a full batch; each costs a capture, and fewer would mean more spare rows
+
+Work = Callable[[], object]
+
+
+class Recorder:
+    """Runs work once, and returns what runs its kernels again on the same memory."""
+
+    def __init__(self) -> None:
+        # Graphs may share a pool in any order, since none runs beside another or leaves a result there.
+        self.stream, self.pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+
+    def __call__(self, work: Work) -> Work:
+        # Capture needs a warm-up on a side stream, and itself runs nothing. So the warm-up is the real step.
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*capturable=True")
+            work()
+        torch.cuda.current_stream().wait_stream(self.stream)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, self.pool, self.stream):
+            work()
+        return graph.replay
+
+
+def can_record(learner: Learner) -> bool:
+    return learner.device.type == "cuda" and isinstance(learner.forward, Packed)
+
+
+class Graphs:
+    """Takes the steps of a `learner`, on texts of at most `longest` tokens, with a graph for each shape."""
+
+    def __init__(self, learner: Learner, longest: int) -> None:
+        assert isinstance(learner.forward, Packed)
+        self.learner, self.forward, self.length = learner, learner.forward, round_up(longest, LENGTH_STEP)
+        self.record, self.loss = Recorder(), torch.zeros((), device=learner.device)
+        self.graphs: dict[Shape, tuple[list[Tensor], Work]] = {}
+
+    def step(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, rate: float) -> Tensor:
+        """As `Learner.step`, but with torch's own dropout, and always in one pass."""
+        rows = round_up(len(batch.ids), len(batch) * self.length // SIZES)
+        shape = Shape(rows, (Block(0, len(batch), self.length),))
+        layout = self.forward.lay_out(batch, shape)
+        others = [send(array, self.learner.device) for array in (labels, shares, np.array(rate, np.float32))]
+        inputs = [*layout.tensors, *others]
+        torch.manual_seed(seed)  # a replay reads the generator afresh
+        if shape in self.graphs:
+            buffers, replay = self.graphs[shape]
+            for buffer, values in zip(buffers, inputs, strict=True):
+                buffer.copy_(values)
+            replay()
+        else:
+            try:
+                self.graphs[shape] = inputs, self.record(partial(self._work, layout, *others))
+            except torch.OutOfMemoryError:
+                raise LongstoryError(
+                    f"The GPU's memory cannot hold a graph for {len(batch)} texts of {self.length:,} tokens.\n"
+                    "Turn `cuda_graphs` off, or lower `batch_size`."
+                ) from None
+        return self.loss.clone()
+
+    def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
+        for group in self.learner.optimizer.param_groups:
+            group["capturable"] = True
+        self.learner.clear_gradients()
+        self.loss.copy_(self.learner.add_gradients(self.forward.classify(layout, DrawnDropout()), labels, shares))
+        self.learner.update(rate)
