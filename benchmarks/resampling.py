@@ -76,8 +76,8 @@ def main():
         for way in (scipy_paired, scipy_packed, longstory)
     }
     ours = ways.pop("longstory")
-    for name, way in ways.items():
-        race(ours, {name: way}, options.repeats)
+    race(ours, {"scipy_paired": ways["scipy_paired"]}, options.repeats, floor=50, goal=500)
+    race(ours, {"scipy_packed": ways["scipy_packed"]}, options.repeats)
     print(f"  agreement: SciPy's interval is {np.round(ways['scipy_packed'](), 4)}, and ours {ours().round(4)}")
 
 

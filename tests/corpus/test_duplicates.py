@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from longstory.corpus.duplicates import near_copies
+from longstory.corpus.duplicates import copies, near_copies
 
 
 def shingles(words):
@@ -58,3 +58,17 @@ def test_every_near_copy_in_a_real_corpus_is_found(corpora):
     ]
     assert len(pairs) > 90
     assert all(clusters[a] == clusters[b] for a, b in pairs)
+
+
+def test_copies_are_told_apart_by_their_middle_and_not_by_spacing_or_the_form_of_an_accent():
+    edge = "the same ten words stand at both of the ends "
+    middles = ["café", "tea", "\tcafe\u0301\xa0\n", "ca fé", "tea "]
+    assert copies([f"{edge}{middle} {edge}" for middle in middles] + ["café", " cafe\u0301"]).tolist() == [
+        0,
+        1,
+        0,
+        2,
+        1,
+        3,
+        3,
+    ]

@@ -7,7 +7,7 @@ import pytest
 from longstory.corpus.extracts import locate
 from longstory.corpus.profile import profile
 from longstory.corpus.read import read_corpus
-from longstory.corpus.tables import guess_columns
+from longstory.corpus.tables import guess_columns, read_table
 from longstory.errors import LongstoryError
 from longstory.study.dataset import Reading
 
@@ -126,7 +126,7 @@ def test_the_profile_counts_documents_before_duplicates_go(read):
 
 def test_a_real_file_as_its_authors_saved_it(corpora):
     path = next((corpora / "as-saved").glob("*.csv"))
-    assert guess_columns(path, None, None) == ("berita", "tagging")
+    assert guess_columns(read_table(path), path, None, None) == ("berita", "tagging")
     corpus = read_corpus(Reading(text="berita", label="tagging"), path)
     assert corpus["label"].value_counts().to_dict() == {"Valid": 372, "Hoax": 228}
     expected = pd.read_csv(path, sep=";", encoding="cp1252")["berita"].str.replace("\r\n?", "\n", regex=True)

@@ -28,6 +28,10 @@ def delimited(rows=(["story", "genre"], *ROWS), **dialect):
     return file.getvalue()
 
 
+def guessed(path, text, label):
+    return guess_columns(read_table(path), path, text, label)
+
+
 @pytest.fixture
 def save(tmp_path):
     def save(content, name="data.csv"):
@@ -120,7 +124,7 @@ def test_tsv_without_quoting_keeps_its_quotes(save):
 def test_a_file_with_no_header_keeps_its_first_row(save, rows):
     path = save(delimited(rows))
     assert read_table(path).values.tolist() == rows
-    assert guess_columns(path, None, None) == ("column_1", "column_2")
+    assert guessed(path, None, None) == ("column_1", "column_2")
 
 
 def test_semicolons_inside_quoted_texts_are_not_separators(save):
@@ -193,15 +197,15 @@ def test_class_folders_inside_train_and_test_bring_their_split(save, tmp_path):
 
 def test_obvious_columns_are_taken_and_others_are_listed(save):
     table = TABLE.assign(id=range(4), author=list("wxyz"))
-    assert guess_columns(save(table.to_csv()), None, None) == ("story", "genre")
+    assert guessed(save(table.to_csv()), None, None) == ("story", "genre")
     path = save(table.assign(mood=list("ppqq"), sequel=TABLE["story"]).to_csv())
     with pytest.raises(LongstoryError, match="--text with one of: 'story', 'sequel'"):
-        guess_columns(path, None, None)
+        guessed(path, None, None)
     with pytest.raises(LongstoryError, match="--label with one of: 'genre', 'mood'"):
-        guess_columns(path, "story", None)
+        guessed(path, "story", None)
     with pytest.raises(LongstoryError, match="Did you mean 'mood'"):
-        guess_columns(path, "story", "mod")
-    assert guess_columns(path, " STORY", "Mood") == ("story", "mood")
+        guessed(path, "story", "mod")
+    assert guessed(path, " STORY", "Mood") == ("story", "mood")
 
 
 @pytest.mark.parametrize(
@@ -229,3 +233,28 @@ def test_streaming_yields_before_the_end_is_parsed(save):
     assert len(next(chunks)) == 10
     with pytest.raises(LongstoryError, match="cut off"):
         list(chunks)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "feather"])
+def test_typed_columns_keep_nesting_gaps_and_order_across_chunks(tmp_path, kind):
+    path, metas = tmp_path / f"data.{kind}", [{"by": {"name": "Ann"}}, None, {"by": {"name": "Bo"}}]
+    table = pd.DataFrame({"text": ["a", None, "c"], "meta": metas, "id": pd.array([7, None, 2**60], "Int64")})
+    getattr(table.assign(genre=pd.Categorical(list("xyx"))), f"to_{kind}")(path)
+    assert read_table(path).to_dict("list") == {
+        "text": ["a", "", "c"],
+        "meta.by.name": ["Ann", "", "Bo"],
+        "id": ["7", "", "1152921504606846976"],
+        "genre": ["x", "y", "x"],
+    }
+    assert [chunk["id"].tolist() for chunk in stream_texts(path, None, 2)] == [["7", "2"], ["1152921504606846976"]]
+
+
+def test_a_record_with_no_fields_is_still_a_row(save):
+    path = save('{"text": "a"}\n{}\n{"text": "c"}\n{}\n', "a.jsonl")
+    assert pd.concat(stream_texts(path, None, 1))["text"].tolist() == ["a", "", "c", ""]
+
+
+def test_a_folder_with_one_table_and_a_readme_is_that_table(tmp_path):
+    TABLE.to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "README.md").write_text("About the data")
+    pd.testing.assert_frame_equal(read_table(tmp_path), TABLE)

@@ -8,17 +8,18 @@ import pandas as pd
 from tabulate import tabulate
 
 from longstory.corpus.profile import profile
-from longstory.corpus.read import read_corpus
-from longstory.corpus.tables import guess_columns
+from longstory.corpus.read import corpus_of
+from longstory.corpus.tables import guess_columns, read_table
 from longstory.study.dataset import Reading
 
 MOST_CLASSES = 30
 
 
 def read_labelled(data: Path, text: str | None, label: str | None) -> tuple[pd.DataFrame, Reading]:
-    text, label = guess_columns(data, text, label)
+    table = read_table(data, [name for name in (text, label) if name])
+    text, label = guess_columns(table, data, text, label)
     reading = Reading(text=text, label=label)
-    return read_corpus(reading, data), reading
+    return corpus_of(table, reading, data), reading
 
 
 def describe(data: Path, text: str | None, label: str | None, *, as_json: bool) -> str:

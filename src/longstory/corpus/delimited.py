@@ -1,7 +1,6 @@
 """CSV and TSV, in the dialect that the file turns out to have."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
@@ -20,13 +19,12 @@ NO_SEPARATOR = "\x1f"
 def delimited_rows(file: TextIO, path: Path, names: Collection[str]) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, with the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
-    sample = file.read(2**21) + file.readline()
-    line = 1
-    if declared := re.match(r'"?sep=(.)"?\n', sample):  # Excel's hint
-        sample = "\n" + sample[declared.end() :]
+    sample, line = file.readlines(2**21) or [""], 1
+    if declared := re.match(r'"?sep=(.)"?\n', sample[0]):  # Excel's hint
+        sample[0] = "\n"
     try:
         dialect = _dialect(sample, declared[1] if declared else _separator(sample, names))
-        reader = csv.reader(chain(io.StringIO(sample), file), strict=True, **dialect)
+        reader = csv.reader(chain(sample, file), strict=True, **dialect)
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
@@ -42,14 +40,14 @@ def delimited_rows(file: TextIO, path: Path, names: Collection[str]) -> Iterator
         ) from error
 
 
-def _separator(sample: str, names: Collection[str]) -> str:
+def _separator(sample: list[str], names: Collection[str]) -> str:
     """The separator that shows a header, or else cuts the most rows alike, or else explains the most quotes.
 
     csv.Sniffer counts characters line by line, and so takes the commas of long texts for separators.
     """
 
     def merit(separator: str) -> tuple[bool, float, int]:
-        reader = csv.reader(io.StringIO(sample), **_dialect(sample, separator))
+        reader = csv.reader(sample, **_dialect(sample, separator))
         rows = list(islice((cells for cells in reader if "".join(cells).strip()), ROWS_TO_JUDGE)) or [[""]]
         widths = [len(cells) for cells in rows]
         width = max(multimode(widths))
@@ -63,8 +61,8 @@ def _separator(sample: str, names: Collection[str]) -> str:
     return max(SEPARATORS + NO_SEPARATOR, key=merit)
 
 
-def _dialect(sample: str, separator: str) -> dict[str, Any]:
-    top = islice(csv.reader(io.StringIO(sample), delimiter=separator), ROWS_ABOVE_HEADER)
+def _dialect(sample: list[str], separator: str) -> dict[str, Any]:
+    top = islice(csv.reader(sample, delimiter=separator), ROWS_ABOVE_HEADER)
     first = next((cells for cells in top if any(cells[1:])), ["", ""])
     dialect = {"delimiter": separator, "skipinitialspace": all(cell[:1] == " " for cell in first[1:])}
     if separator in ("\t", NO_SEPARATOR) and not _quotes_cells(sample, dialect):
@@ -72,12 +70,13 @@ def _dialect(sample: str, separator: str) -> dict[str, Any]:
     return dialect
 
 
-def _quotes_cells(sample: str, dialect: dict[str, Any]) -> bool:
+def _quotes_cells(sample: list[str], dialect: dict[str, Any]) -> bool:
     """Many programs write TSV with no quoting, so that a quote is just a character."""
-    if '"' in sample and not re.search(r'(?m)(^|\t) ?"', sample):
+    quoted = [line for line in sample if '"' in line]
+    if quoted and not any(line.startswith(('"', ' "')) or '\t"' in line or '\t "' in line for line in quoted):
         return False
     try:
-        for _ in csv.reader(io.StringIO(sample), strict=True, **dialect):
+        for _ in csv.reader(sample, strict=True, **dialect):
             pass
     except csv.Error as error:
         return "expected after" not in str(error)

@@ -2,8 +2,9 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import regex
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+END = 8  # words
 SHINGLE = 5
 HASHES = 256
 # With 256 hashes, a Jaccard similarity of 0.8 is estimated four standard errors above this.
@@ -21,11 +23,17 @@ MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uin
 GAP, LETTER, SIGN = 0, 1, 2
 
 
-def copies(texts: Iterable[str]) -> np.ndarray:
+def copies(texts: Collection[str]) -> np.ndarray:
     """A number for each text, shared by texts that differ in white space at most."""
-    squeezed = (" ".join(unicodedata.normalize("NFC", text).split()) for text in texts)
-    digests = [hashlib.sha256(text.encode()).digest()[:16] for text in squeezed]
-    return pd.factorize(np.array(digests, dtype=object))[0]
+    # Only texts that begin and end alike are read in full.
+    keys = np.array([_digest(text.split(None, END)[:END] + text.rsplit(None, END)[-END:]) for text in texts], object)
+    alike = pd.Index(keys, object).duplicated(keep=False)
+    keys[alike] = [b"whole" + _digest(text.split()) for text in compress(texts, alike)]
+    return pd.factorize(keys)[0]
+
+
+def _digest(words: list[str]) -> bytes:
+    return hashlib.sha256(unicodedata.normalize("NFC", " ".join(words)).encode()).digest()[:16]
 
 
 def near_copies(texts: Iterable[str]) -> np.ndarray:
@@ -84,16 +92,14 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 def _signatures(texts: list[str]) -> np.ndarray:
     """MinHash: two texts agree in a column as often as their Jaccard similarity."""
-    least = np.full((len(texts), HASHES), 2**32 - 1, np.uint32)
-    for row, shingles in zip(least, _shingles(texts), strict=True):
-        for start in range(0, len(shingles), 512):
-            np.minimum(row, (shingles[start : start + 512, None] * MULTIPLIERS).min(axis=0), out=row)
+    shingles, starts = _shingles(texts)
+    least = np.column_stack([np.minimum.reduceat(shingles * multiplier, starts) for multiplier in MULTIPLIERS])
     # A minimum's top bits are mostly zero, so they are stirred before 16 are kept.
     return (least * MULTIPLIERS >> 16).astype(np.uint16)
 
 
-def _shingles(texts: list[str]) -> list[np.ndarray]:
-    """For each text, the hash of every run of SHINGLE words. A shorter text is one run."""
+def _shingles(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The hash of every run of SHINGLE words, and where each text's hashes start. A shorter text is one run."""
     points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     kinds = _kinds().take(points)
     begins = kinds == SIGN
@@ -113,7 +119,7 @@ def _shingles(texts: list[str]) -> list[np.ndarray]:
     sums = np.zeros(len(kept) + 1, np.uint64)
     np.cumsum(points[kept] * powers[: len(kept)], out=sums[1:])
     hashes = pd.util.hash_array((sums[end] - sums[start]) * inverses[start])
-    return np.split(hashes.astype(np.uint32), np.cumsum(runs)[:-1])
+    return hashes.astype(np.uint32), np.cumsum(runs) - runs
 
 
 @lru_cache(maxsize=2)

@@ -1,7 +1,7 @@
-"""Every kind of table as one stream of records."""
+"""Every kind of table as one stream of batches."""
 
 import json
-import math
+import os
 import zipfile
 from collections.abc import Collection, Iterator
 from itertools import chain
@@ -12,15 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
+from longstory.corpus.batches import Batch, arrow_batch, cell, record_batches
 from longstory.corpus.delimited import delimited_rows
-from longstory.corpus.grid import grid_records
+from longstory.corpus.grid import grid_batches
 from longstory.corpus.limits import check_unpacked
 from longstory.corpus.names import PARTS, plain
 from longstory.corpus.plaintext import open_text
 from longstory.errors import LongstoryError
 from longstory.progress import log
-
-Record = dict[str, str]
 
 DELIMITED = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson")
@@ -28,28 +27,29 @@ ARROW = (".parquet", ".pq", ".feather", ".arrow", ".ftr")
 WORKBOOKS = (".xlsx", ".xlsm")
 TABLES = DELIMITED + JSON + ARROW + WORKBOOKS
 DOCUMENTS = (".txt", ".text", ".md", "")
+HIDDEN = (".", "__MACOSX", "~$")
+DECODER = json.JSONDecoder(strict=False)
 
 
-def records(path: Path, names: Collection[str] = ()) -> Iterator[Record]:
-    """The rows of a file or folder, in order. `names`, the columns expected, help to find a header."""
-    if not path.exists():
-        raise LongstoryError(f"There is no {path}. Check the name; it is relative to {Path.cwd()}.")
+def batches(path: Path, names: Collection[str], size: int) -> Iterator[Batch]:
+    """The rows of a file or folder, in order, up to `size` at a time. Expected column `names` help to find a header."""
+    check_exists(path)
     kind = _kind(path)
     try:
         if path.is_dir():
-            yield from _folder(path, names)
+            yield from _folder(path, names, size)
         elif kind in ARROW:
-            yield from _arrow(path)
+            yield from _arrow(path, size)
         elif kind in WORKBOOKS:
-            yield from grid_records(enumerate(_sheet(path), 1), path, names)
+            yield from grid_batches(enumerate(_sheet(path), 1), path, names, size)
         elif kind in DELIMITED + JSON + DOCUMENTS:
             with open_text(path) as file:
                 if not _is_unicode(file):
                     log.info(f"{path.name} is read as {file.encoding}. If that is wrong, save it as UTF-8.")
                 if kind in JSON:
-                    yield from _json(file, path, names)
+                    yield from _json(file, path, names, size)
                 else:
-                    yield from grid_records(delimited_rows(file, path, names), path, names)
+                    yield from grid_batches(delimited_rows(file, path, names), path, names, size)
         else:
             raise LongstoryError(
                 f"Cannot read {path}. Give CSV, TSV, JSON, JSON Lines (each may be gzipped), Parquet, "
@@ -61,39 +61,17 @@ def records(path: Path, names: Collection[str] = ()) -> Iterator[Record]:
         raise LongstoryError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
 
 
+def check_exists(path: Path) -> None:
+    if not path.exists():
+        raise LongstoryError(f"There is no {path}. Check the name; it is relative to {Path.cwd()}.")
+
+
 def _kind(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).suffix.lower()
 
 
-def _cell(value: Any) -> str:
-    match value:
-        case str():
-            return value
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float():
-            # Spreadsheets, and columns with gaps, hold whole numbers as floats.
-            return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
-        case bytes():
-            return value.decode(errors="backslashreplace")
-        case list():
-            return "\n".join(map(_cell, value))
-    return str(value)
-
-
-def _record(fields: dict[str, Any], prefix: str = "") -> Record:
-    """Nested fields get dotted names."""
-    record: Record = {}
-    for name, value in fields.items():
-        name = prefix + name.strip()
-        record |= _record(value, f"{name}.") if isinstance(value, dict) else {name: _cell(value)}
-    return record
-
-
-def _json(file: TextIO, path: Path, names: Collection[str]) -> Iterator[Record]:
-    lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
+def _json(file: TextIO, path: Path, names: Collection[str], size: int) -> Iterator[Batch]:
+    lines = ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
     head = [line for line in (next(lines, None), next(lines, None)) if line]
     if len(head) == 2 and head[0][1].lstrip().startswith("{") and head[0][1].rstrip().endswith("}"):
         rows: Any = (_parse(line, path, number) for number, line in chain(head, lines))
@@ -101,17 +79,16 @@ def _json(file: TextIO, path: Path, names: Collection[str]) -> Iterator[Record]:
         file.seek(0)
         rows = _rows(_parse(file.read(), path, 1), _kind(path) != ".json")
         if rows and all(isinstance(row, list) for row in rows):
-            yield from grid_records(enumerate(([*map(_cell, row)] for row in rows), 1), path, names)
+            yield from grid_batches(enumerate(([*map(cell, row)] for row in rows), 1), path, names, size)
             return
     else:
         return
-    for row in rows:
-        yield _record(row if isinstance(row, dict) else {"text": row})
+    yield from record_batches((row if isinstance(row, dict) else {"text": row} for row in rows), size)
 
 
 def _parse(text: str, path: Path, line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return DECODER.decode(text)
     except json.JSONDecodeError as error:
         line += text.count("\n", 0, min(error.pos, len(text.rstrip())))
         if error.msg.startswith("Unterminated") or not any(end in text[error.pos :] for end in "]}"):
@@ -140,15 +117,15 @@ def _rows(document: Any, is_record: bool) -> list[Any]:
     return [{"id": key} | row for key, row in document.items()]
 
 
-def _arrow(path: Path) -> Iterator[Record]:
+def _arrow(path: Path, size: int) -> Iterator[Batch]:
     try:
         if _kind(path) in (".parquet", ".pq"):
-            batches = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False).iter_batches(256)
+            stored = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False).iter_batches(size)
         else:
-            file = pa.ipc.open_file(pa.memory_map(str(path)))
-            batches = map(file.get_batch, range(file.num_record_batches))
-        for batch in batches:
-            yield from map(_record, batch.to_pylist())
+            file = pa.ipc.open_file(pa.OSFile(str(path)))
+            stored = map(file.get_batch, range(file.num_record_batches))
+        for batch in stored:
+            yield from (arrow_batch(batch[start : start + size]) for start in range(0, len(batch), size))
     except pa.ArrowException as error:
         raise LongstoryError(f"{path} is cut off or is not what its name says. Export it again.") from error
 
@@ -163,34 +140,48 @@ def _sheet(path: Path) -> list[list[str]]:
             cells = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     except (zipfile.BadZipFile, CalamineError) as error:
         raise LongstoryError(f"{path} is cut off, locked or not a workbook. Save it again as xlsx.") from error
-    name = max(cells, key=lambda name: sum(len(str(cell)) for row in cells[name] for cell in row))
+    name = max(cells, key=lambda name: sum(len(str(value)) for row in cells[name] for value in row))
     if sum(map(bool, cells.values())) > 1:
         log.info(f"{path.name} has several sheets. Only {name!r}, which holds the most text, is read.")
     return [
-        [str(cell).upper() if isinstance(cell, bool) else _cell(cell).replace("\r\n", "\n") for cell in row]
+        [str(value).upper() if isinstance(value, bool) else cell(value).replace("\r\n", "\n") for value in row]
         for row in cells[name]
     ]
 
 
-def _folder(folder: Path, names: Collection[str]) -> Iterator[Record]:
+def _folder(folder: Path, names: Collection[str], size: int) -> Iterator[Batch]:
     """CLASS/NAME.txt, SPLIT/CLASS/NAME.txt, unlabelled NAME.txt, or the folder's only table."""
-    inside = (file.relative_to(folder) for top in folder.iterdir() for file in (top, *top.rglob("*")))
-    files = sorted(
-        file
-        for file in inside
-        if not any(part.startswith((".", "__MACOSX", "~$")) for part in file.parts) and (folder / file).is_file()
-    )
-    documents = [file for file in files if _kind(file) in DOCUMENTS or _kind(file)[1:].isdigit()]
+    kinds = {file: _kind(file) for file in _visible_files(folder)}
+    documents = [file for file, kind in kinds.items() if kind in DOCUMENTS or kind[1:].isdigit()]
     documents = [file for file in documents if len(file.parts) > 1] or documents
-    tables = [file for file in files if _kind(file) in TABLES]
+    tables = [file for file, kind in kinds.items() if kind in TABLES]
     if len(tables) == 1 and all(file.stem.upper() in ("README", "LICENSE") for file in documents):
-        yield from records(folder / tables[0], names)
+        yield from batches(folder / tables[0], names, size)
         return
     if len(documents) <= len(tables):
         mend = f"Give one file, such as {folder / tables[0]}." if tables else "Put each in CLASS/NAME.txt."
         raise LongstoryError(f"{folder} is not a folder of documents. {mend}")
-    if others := sorted(set(files) - set(documents)):
+    if others := sorted(kinds.keys() - documents):
         log.info(f"{folder.name}: {len(others):,} other files, such as {others[0]}, are left out.")
+    yield from record_batches(_documents(folder, documents), size)
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    """Their places in the folder, in order. Links to folders are followed at the top alone."""
+
+    def walk(parts: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        for entry in list(os.scandir(folder.joinpath(*parts))):
+            if entry.name.startswith(HIDDEN):
+                continue
+            if entry.is_dir(follow_symlinks=not parts):
+                yield from walk((*parts, entry.name))
+            elif entry.is_file():
+                yield (*parts, entry.name)
+
+    return [Path(*parts) for parts in sorted(walk(()))]
+
+
+def _documents(folder: Path, documents: list[Path]) -> Iterator[dict[str, str]]:
     has_split = all(len(file.parts) > 2 and plain(file.parts[0]) in PARTS for file in documents)
     recoded = []
     for file in documents:

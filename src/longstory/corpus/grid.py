@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import median, multimode
 
+from longstory.corpus.batches import Batch, batched
 from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
 from longstory.errors import LongstoryError
 from longstory.progress import log
@@ -16,10 +17,12 @@ LONGEST_NAME = 64
 NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
 
 
-def grid_records(rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str]) -> Iterator[dict[str, str]]:
-    """A record for each numbered row under the header. `names` are columns that the caller expects."""
-    rows = iter(rows)
-    head = list(islice((row for row in rows if _filled(row[1])), ROWS_TO_JUDGE))
+def grid_batches(
+    rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str], size: int
+) -> Iterator[Batch]:
+    """The numbered rows under the header, `size` at a time. `names` are columns that the caller expects."""
+    rows = (row for row in rows if any(map(str.strip, row[1])))
+    head = list(islice(rows, ROWS_TO_JUDGE))
     if not head:
         return
     at = _find_header([cells for _, cells in head], names)
@@ -35,7 +38,11 @@ def grid_records(rows: Iterable[tuple[int, list[str]]], path: Path, names: Colle
     if above:
         log.info(f"{path.name}: the table starts on line {head[above][0]}; what stands above is left out.")
     columns = _name_columns(header, path)
-    body = (row for row in chain(head[start:], rows) if _filled(row[1]))
+    for batch in batched(_checked(chain(head[start:], rows), header, needed, path), size):
+        yield len(batch), dict(zip(columns, zip_longest(*batch), strict=False))
+
+
+def _checked(body: Iterator[tuple[int, list[str]]], header: list[str], needed: int, path: Path) -> Iterator[list[str]]:
     for line, cells in body:
         if cells == header:
             log.info(f"{path.name}: line {line} repeats the header and is left out.")
@@ -45,12 +52,12 @@ def grid_records(rows: Iterable[tuple[int, list[str]]], path: Path, names: Colle
                 f"{path} is cut off: its last row, on line {line}, has {len(cells)} of {needed} cells. "
                 "Export it again, or remove that row."
             )
-        if len(cells) < needed or _filled(cells[len(columns) :]):
+        if len(cells) < needed or (len(cells) > len(header) and _filled(cells[len(header) :])):
             raise LongstoryError(
                 f"{path}: line {line} has {len(cells)} cells where the table has {needed}. Put quotes "
                 "around a text that holds separators or line breaks, and give it one label, not several."
             )
-        yield dict(zip(columns, cells, strict=False))
+        yield cells
 
 
 def known_names(cells: list[str], names: Collection[str]) -> int:

@@ -25,11 +25,12 @@ def open_text(path: Path) -> Iterator[TextIO]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             # Reading to the end first refuses a cut or oversized gzip before any row is used.
-            sample = b""
-            while block := file.read(BLOCK):
+            sample, packed = b"", isinstance(file, gzip.GzipFile)
+            size = BLOCK if packed else min(BLOCK, path.stat().st_size)  # a read sets aside all that it asks for
+            while (packed or sample.isascii()) and (block := file.read(size)):
                 if not sample or (sample.isascii() and not block.isascii()):
                     sample = block
-                if isinstance(file, gzip.GzipFile):
+                if packed:
                     check_unpacked(path, file.tell())
             file.seek(0)
             encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from longstory.corpus.extracts import locate
+from longstory.corpus.formats import check_exists
 from longstory.corpus.names import OPTIONAL, PARTS, plain
 from longstory.corpus.sources import read_imdb, read_imdb_sample, read_indosum
 from longstory.corpus.tables import find_column, read_table, row_numbers
@@ -31,16 +32,18 @@ def read_corpus(reading: "Reading", path: Path | None) -> pd.DataFrame:
     `extract` and `word_spans` are flat lists of character spans: start, end, start, end. An empty text or
     label is "". `path` is the file, folder or archive, and may be None for imdb-sample alone.
     """
-    if path is not None and not path.exists():
-        raise LongstoryError(f"There is no {path}. Check the name; it is relative to {Path.cwd()}.")
+    if not reading.source and path is not None:
+        return corpus_of(read_table(path, _named(reading).values()), reading, path)
+    if path is not None:
+        check_exists(path)
     if reading.source == "imdb-sample":
-        corpus = _as_asked(read_imdb_sample(path), reading)
-    elif path is None:
+        return _completed(_as_asked(read_imdb_sample(path), reading))
+    if path is None or reading.source is None:
         raise LongstoryError("There is nothing to read. Give a `path`.")
-    elif reading.source:
-        corpus = _as_asked({"imdb": read_imdb, "indosum": read_indosum}[reading.source](path), reading)
-    else:
-        corpus = _read_own(reading, path)
+    return _completed(_as_asked({"imdb": read_imdb, "indosum": read_indosum}[reading.source](path), reading))
+
+
+def _completed(corpus: pd.DataFrame) -> pd.DataFrame:
     if "words" not in corpus:
         corpus["words"] = [len(text.split()) for text in corpus["text"]]
     return corpus[[column for column in COLUMNS if column in corpus]].reset_index(drop=True)
@@ -57,10 +60,18 @@ def _as_asked(corpus: pd.DataFrame, reading: "Reading") -> pd.DataFrame:
     return corpus
 
 
-def _read_own(reading: "Reading", path: Path) -> pd.DataFrame:
-    named = {role: name for role in ("text", "label", *OPTIONAL) if (name := getattr(reading, role))}
-    table = read_table(path, list(named.values()))
-    table = table[table.apply(lambda cells: cells.str.strip() != "").any(axis=1)]
+def _named(reading: "Reading") -> dict[str, str]:
+    return {role: name for role in ("text", "label", *OPTIONAL) if (name := getattr(reading, role))}
+
+
+def _is_blank(cells: pd.Series) -> pd.Series:
+    return (cells == "") | cells.str.isspace()
+
+
+def corpus_of(table: pd.DataFrame, reading: "Reading", path: Path) -> pd.DataFrame:
+    """What `read_corpus` gives, from a user's table that is read already."""
+    named = _named(reading)
+    table = table[~table.apply(_is_blank).all(axis=1)]
     columns = {role: find_column(table, name, path, f"`{role}`") for role, name in named.items()}
     if columns["text"] == columns["label"]:
         raise LongstoryError(f"`text` and `label` both name {columns['text']!r}. Give each its own column.")
@@ -72,7 +83,7 @@ def _read_own(reading: "Reading", path: Path) -> pd.DataFrame:
     found = {role: free[role] for role in OPTIONAL if role in free and getattr(reading, role) is None}
 
     texts = table[columns["text"]]
-    corpus = pd.DataFrame({"id": row_numbers(table), "text": texts.where(texts.str.strip() != "", "")})
+    corpus = pd.DataFrame({"id": row_numbers(table), "text": texts.mask(texts.str.isspace(), "")})
     corpus["label"] = _labels(table[columns["label"]], path)
     for role in OPTIONAL:
         if name := columns.get(role) or found.get(role):
@@ -87,7 +98,7 @@ def _read_own(reading: "Reading", path: Path) -> pd.DataFrame:
                 found.pop(role)
     if used := [repr(name) for role, name in found.items() if role != "id" or path.is_file()]:
         log.info(f"{path.name}: also using {', '.join(used)}. Set such a column to false to leave it unused.")
-    return corpus
+    return _completed(corpus)
 
 
 def _labels(cells: pd.Series, path: Path) -> pd.Series:

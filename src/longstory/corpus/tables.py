@@ -1,21 +1,25 @@
 """A user's file or folder as a table of strings, and which of its columns is which."""
 
 import re
-from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from longstory.corpus import limits
-from longstory.corpus.formats import records
+from longstory.corpus.formats import batches
 from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
 from longstory.errors import LongstoryError, suggest
 
 
 def read_table(path: Path, names: Collection[str] = ()) -> pd.DataFrame:
     """Every row, with "" for an empty cell. `names`, the columns expected, help to find a header."""
-    return pd.concat(_chunks(path, names, 5000)).fillna("")
+    return pd.concat(_chunks(path, names, 2000)).fillna("")
 
 
 def stream_texts(path: Path, text: str | None, chunk: int) -> Iterator[pd.DataFrame]:
@@ -30,9 +34,8 @@ def stream_texts(path: Path, text: str | None, chunk: int) -> Iterator[pd.DataFr
         yield pd.DataFrame({"id": ids.where(ids != "", row_numbers(table)), "text": table[text]})
 
 
-def guess_columns(path: Path, text: str | None, label: str | None) -> tuple[str, str]:
-    """The names of the text and label columns: those given, or the obvious ones."""
-    table = read_table(path, [name for name in (text, label) if name])
+def guess_columns(table: pd.DataFrame, path: Path, text: str | None, label: str | None) -> tuple[str, str]:
+    """The names of the text and label columns of the table read from `path`: those given, or the obvious ones."""
     label = label and find_column(table, label, path, "--label")
     text = find_column(table, text, path, "--text") if text else _guess_text(table.drop(columns=label or []), path)
     return text, label or _guess_label(table.drop(columns=text), path)
@@ -51,25 +54,30 @@ def row_numbers(table: pd.DataFrame) -> pd.Series:
 
 
 def _chunks(path: Path, names: Collection[str], size: int) -> Iterator[pd.DataFrame]:
-    rows, done = records(path, names), 0
+    done = 0
     spelling: dict[str, str] = {}
-    while batch := list(islice(rows, size)):
-        # JSON records may spell one key in several ways.
-        keys = dict.fromkeys(key for row in batch for key in row)
-        columns = {key: spelling.setdefault(plain(key), key) for key in keys}
-        for number, row in enumerate(batch, done + 1):
-            if max(map(len, row.values()), default=0) > limits.DOCUMENT_CHARACTERS:
-                raise limits.too_long(f"{path}: row {number}")
-        batch = [{columns[key]: cell for key, cell in row.items()} for row in batch]
-        try:
-            table = pd.DataFrame(batch, index=range(done, done + len(batch)), dtype=str)
-        except UnicodeEncodeError as error:
-            half = error.object[max(error.start - 20, 0) : error.end]
-            raise LongstoryError(f"{path} has half a character, at {half!a}. Remove it.") from error
-        yield table.fillna("")
-        done += len(batch)
+    for count, found in batches(path, names, size):
+        columns: dict[str, pa.Array] = {}
+        for key, cells in found.items():
+            # JSON records may spell one key in several ways.
+            name, cells = spelling.setdefault(plain(key), key), _strings(cells, path, done)
+            columns[name] = pc.coalesce(cells, columns[name]) if name in columns else cells
+        filled = {name: pd.array(cells, "str").fillna("") for name, cells in columns.items()}
+        yield pd.DataFrame(filled, index=range(done, done + count))
+        done += count
     if not done:
         raise LongstoryError(f"{path} holds no rows. Check that it is the file you meant.")
+
+
+def _strings(cells: Any, path: Path, rows_above: int) -> pa.Array:
+    try:
+        cells = pa.array(cells, pa.large_string()) if isinstance(cells, Sequence) else cells.cast(pa.large_string())
+    except UnicodeEncodeError as error:
+        half = error.object[max(error.start - 20, 0) : error.end]
+        raise LongstoryError(f"{path} has half a character, at {half!a}. Remove it.") from error
+    if (over := np.asarray(pc.utf8_length(cells)) > limits.DOCUMENT_CHARACTERS).any():
+        raise limits.too_long(f"{path}: row {rows_above + over.argmax() + 1}")
+    return cells
 
 
 def _guess_text(table: pd.DataFrame, path: Path) -> str:

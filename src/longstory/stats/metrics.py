@@ -22,10 +22,9 @@ def tally(truth: np.ndarray, predicted: np.ndarray, classes: int, part: np.ndarr
 
     `part` numbers, from 0, the sets of documents to be counted apart. By default there is one.
     """
-    part = np.zeros(len(truth), np.intp) if part is None else part
-    start, size = part * classes, (part.max() + 1) * classes
-    places = (start + truth, start + predicted, (start + truth)[truth == predicted])
-    return np.stack([np.bincount(place, minlength=size).reshape(-1, classes) for place in places], 1) * 1.0
+    start, size = (0, classes) if part is None else (part * classes, (part.max() + 1) * classes)
+    counted = ((truth, None), (predicted, None), (truth, truth == predicted))
+    return np.stack([np.bincount(start + label, only, size).reshape(-1, classes) for label, only in counted], 1)
 
 
 def from_tallies(metric: str, tallies: np.ndarray) -> np.ndarray:

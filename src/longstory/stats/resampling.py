@@ -51,11 +51,16 @@ def _exact(metrics: list[str], runs: Sequence[Run], cell: np.ndarray, resamples:
     documents = runs[0].documents
     sizes = np.bincount(cell)
     counts = np.random.default_rng(0).multinomial(len(cell), sizes / len(cell), resamples).astype(float)
+    example = np.empty(len(sizes), int)  # any one of a cell's groups stands for all
+    example[cell] = np.arange(len(cell))
+    rows = np.flatnonzero(np.isin(documents.group, example, kind="table"))
+    part = cell[documents.group[rows]]
     values = np.zeros((len(metrics), len(runs), resamples))
     for number, run in enumerate(runs):
         for predicted in run.predicted:
-            totals = tally(documents.truth, predicted, documents.classes, cell[documents.group])
-            of_one_group = totals.reshape(len(sizes), -1) / sizes[:, None]
+            of_one_group = tally(documents.truth[rows], predicted[rows], documents.classes, part).reshape(
+                len(sizes), -1
+            )
             for start in range(0, resamples, RESAMPLES_AT_ONCE):
                 block = slice(start, start + RESAMPLES_AT_ONCE)
                 tallies = (counts[block] @ of_one_group).reshape(-1, 3, documents.classes)

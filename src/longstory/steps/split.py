@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from longstory.corpus.folds import make_folds
 from longstory.errors import LongstoryError
@@ -11,7 +12,8 @@ from longstory.files import write_table
 
 
 def split(output: Path, *, corpus: Path, **settings: Any) -> None:
-    documents = pd.read_parquet(corpus)
+    wanted = {"text", "label", "words", "group", "fold", "split"}.intersection(pq.read_schema(corpus).names)
+    documents = pd.read_parquet(corpus, columns=list(wanted))
     folds = make_folds(documents, **settings)
     tested = documents["label"].iloc[folds["row"][folds["part"] == "test"]].unique()
     if len(tested) == 1:

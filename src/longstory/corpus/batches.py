@@ -1,0 +1,62 @@
+"""What every format is read into: a few rows at a time, as columns of strings."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+# The number of rows, and each column's cells, as a sequence or an Arrow array. None is a missing cell.
+Batch = tuple[int, dict[str, Any]]
+
+
+def batched(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    rows = iter(rows)
+    return iter(lambda: list(islice(rows, size)), [])
+
+
+def record_batches(records: Iterable[dict[str, Any]], size: int) -> Iterator[Batch]:
+    for batch in batched(map(_flat, records), size):
+        yield len(batch), {name: [row.get(name) for row in batch] for name in dict.fromkeys(chain(*batch))}
+
+
+def arrow_batch(batch: pa.RecordBatch) -> Batch:
+    table = pa.table(batch)
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    table.validate(full=True)  # that its strings are UTF-8
+    as_printed = (pa.types.is_string, pa.types.is_large_string, pa.types.is_integer)
+    return len(table), {
+        name.strip(): cells if any(test(cells.type) for test in as_printed) else [*map(cell, cells.to_pylist())]
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+def cell(value: Any) -> str:
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            # Spreadsheets, and columns with gaps, hold whole numbers as floats.
+            return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list():
+            return "\n".join(map(cell, value))
+    return str(value)
+
+
+def _flat(fields: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    """Nested fields get dotted names."""
+    record: dict[str, str] = {}
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            record |= _flat(value, f"{prefix}{name.strip()}.")
+        else:
+            record[prefix + name.strip()] = cell(value)
+    return record
