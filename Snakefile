@@ -16,6 +16,7 @@ if not workflow.overwrite_configfiles and "datasets" not in config:
 
 include: "workflow/rules/plan.smk"
 include: "workflow/rules/machine.smk"
+include: "workflow/rules/launch.smk"
 include: "workflow/rules/screen.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/models.smk"
@@ -45,6 +46,7 @@ for target, stages in STAGES.items():
 onstart:
     begin()
     stop_polling()
+    fork_jobs()
 
 
 onsuccess:

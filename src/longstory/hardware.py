@@ -4,7 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -42,18 +42,23 @@ def _ask_nvidia(field: str) -> list[str]:
 
 
 @contextmanager
-def a_gpu_of_its_own(locks: Path) -> Iterator[None]:
-    """Of several GPUs, wait for a free one and hide the rest. A scheduler shows a job its own alone."""
-    devices = gpus()
-    if len(devices) < 2:
+def a_gpu(seats: Sequence[str], locks: Path) -> Iterator[None]:
+    """Wait for a free seat, and hide all GPUs but that seat's. A scheduler shows a job its own alone."""
+    if not seats or len(gpus()) < 2:
         yield
         return
-    for device in cycle(devices):
+    for number, device in cycle(enumerate(seats)):
+        name = f"{socket.gethostname()}-{device.replace('/', '-')}-{number}.lock"
         try:
-            held = FileLock(locks / f"{socket.gethostname()}-{device.replace('/', '-')}.lock").acquire(timeout=0.1)
+            held = FileLock(locks / name).acquire(timeout=0.1)
         except Timeout:
             continue
         with held:
             os.environ["CUDA_VISIBLE_DEVICES"] = device
             yield
         return
+
+
+def threads_at(count: int) -> dict[str, str]:
+    """The environment variables that hold libraries to so many threads."""
+    return {f"{library}_NUM_THREADS": str(count) for library in ("OMP", "MKL", "OPENBLAS", "RAYON")}

@@ -151,6 +151,50 @@ def test_a_failed_job_spares_the_others_and_its_cause_is_on_the_screen(here):
     assert len(list(Path("results/cache/classify").glob("*.parquet"))) == 1
 
 
+def test_each_job_is_a_fresh_process_with_its_own_memory_figure_and_may_be_killed_alone(here):
+    Path("mine.py").write_text(
+        """
+import os, sys
+import numpy
+from longstory import Position
+
+class Greedy(Position):
+    def fit(self, X, y=None):
+        assert "torch" not in sys.modules
+        assert not hasattr(numpy, "touched")
+        numpy.touched = numpy.ones(self.megabytes * 2**17).sum()
+        return self
+    megabytes = 500
+
+class Modest(Greedy):
+    megabytes = 1
+
+class Killed(Position):
+    def fit(self, X, y=None):
+        os.kill(os.getpid(), 9)
+"""
+    )
+    settings = study(reviews(30), strategies=["mine:Killed", "mine:Greedy", "mine:Modest"])
+    done = longstory("run", saved(settings), "--cores", "1", check=False)
+    assert done.returncode == 1
+    assert "it was killed" in done.stderr
+    assert len(list(Path("results/cache/classify").glob("*.parquet"))) == 2
+    greedy, modest = (
+        pd.read_csv(next(Path("results/logs/shorten").glob(f"*{name}*.tsv")), sep="\t").at[0, "max_rss"]
+        for name in ("greedy", "modest")
+    )
+    assert greedy - modest == pytest.approx(500, abs=60)
+
+
+def test_jobs_that_snakemake_starts_afresh_give_the_same_predictions(finished, here):
+    """As on a cluster. Without its hooks the workflow forks nothing."""
+    shutil.copy(finished[0] / "data.csv", here)
+    longstory("run", saved(finished[1] | {"strategies": ["head"]}), "--no-hooks", "--", "predictions")
+    forked = pd.read_parquet(finished[0] / "results/test/predictions.parquet").query("strategy == 'head'")
+    afresh = pd.read_parquet("results/test/predictions.parquet")
+    pd.testing.assert_frame_equal(afresh, forked.reset_index(drop=True), atol=1e-3)
+
+
 def snakemake(*arguments):
     done = subprocess.run([sys.executable, "-m", "snakemake", *arguments], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr

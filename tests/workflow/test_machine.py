@@ -4,15 +4,15 @@ from contextlib import ExitStack
 from reviews import reviews
 from studies import plan, study
 
-from longstory.hardware import a_gpu_of_its_own
+from longstory.hardware import a_gpu
 from longstory.plan import requests
 from longstory.plan.make import make
 
 
 def test_jobs_that_run_together_get_different_gpus_and_hand_them_back(tmp_path, monkeypatch):
-    def take(jobs):
+    def take(jobs, seats=("3", "5")):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-        jobs.enter_context(a_gpu_of_its_own(tmp_path))
+        jobs.enter_context(a_gpu(seats, tmp_path))
         return os.environ["CUDA_VISIBLE_DEVICES"]
 
     with ExitStack() as long:
@@ -20,6 +20,8 @@ def test_jobs_that_run_together_get_different_gpus_and_hand_them_back(tmp_path, 
         for _ in range(2):
             with ExitStack() as short:
                 assert take(short) == "5"
+    with ExitStack() as sharing:
+        assert [take(sharing, ["3", "5"] * 2) for _ in range(4)] == ["3", "5", "3", "5"]
 
 
 def test_requests_grow_with_the_data_and_with_each_attempt(here):

@@ -12,7 +12,7 @@ rule encode:
         "../../envs/longstory.yaml"
     threads: neural_threads
     resources:
-        gpu=1,
+        gpu=whole_gpus,
         real_gpus=here(1),
         real_cores=here(NEURAL_CORES),
         mem_mb=memory("encode"),
@@ -63,7 +63,7 @@ rule finetune:
         "../../envs/longstory.yaml"
     threads: neural_threads
     resources:
-        gpu=1,
+        gpu=whole_gpus,
         real_gpus=here(1),
         real_cores=here(NEURAL_CORES),
         mem_mb=memory("finetune"),

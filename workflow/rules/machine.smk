@@ -20,15 +20,21 @@ envvars:
 # `--cores 2`, and neural jobs take turns whether or not `--resources gpu=N` is given.
 CORES = min(workflow.resource_settings.cores or sys.maxsize, cpu_count())
 GPUS = max(1, min(len(gpus()), getattr(workflow.global_resources.get("gpu"), "value", None) or sys.maxsize))
+SEATS = gpus()[:GPUS] * plan.study.jobs_per_gpu
 CORES_FOR_A_GPU = 4
-NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // GPUS)) if gpus() else CORES
+NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // len(SEATS))) if SEATS else CORES
 workflow.register_resource("real_cores", CORES)
-workflow.register_resource("real_gpus", GPUS)
+workflow.register_resource("real_gpus", len(SEATS) or 1)
 
 
 def here(amount):
     """Of this machine. A job on a cluster takes none."""
     return lambda wildcards: amount if workflow.local_exec else 0
+
+
+def whole_gpus(wildcards):
+    """Jobs that share a GPU are counted by their seats alone."""
+    return 0 if workflow.local_exec and len(SEATS) > GPUS else 1
 
 
 def neural_threads(wildcards):

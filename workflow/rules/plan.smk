@@ -7,6 +7,7 @@ from pathlib import Path
 import longstory
 from longstory.errors import LongstoryError
 from longstory.plan import cache as shared_cache
+from longstory.plan import requests
 from longstory.plan.graph import CACHE, LOGS, cached
 from longstory.plan.plan import Plan
 from longstory.study.study import load_study
@@ -64,7 +65,8 @@ def needs(rule):
 def job(rule):
     def describe(wildcards):
         found = step(rule, wildcards)
-        return {"function": found.function, "title": found.title, "arguments": found.arguments, "home": HOME}
+        where = {"home": HOME, "seats": SEATS if rule in requests.NEURAL else []}
+        return {"function": found.function, "title": found.title, "arguments": found.arguments, **where}
 
     return describe
 

@@ -36,7 +36,7 @@ rule summarize:
         "../../envs/longstory.yaml"
     threads: neural_threads
     resources:
-        gpu=1,
+        gpu=whole_gpus,
         real_gpus=here(1),
         real_cores=here(NEURAL_CORES),
         mem_mb=memory("summarize"),

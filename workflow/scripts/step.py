@@ -11,6 +11,5 @@ run(
     **job,
     log_file=Path(snakemake.log[0]),
     threads=snakemake.threads,
-    gpu=bool(snakemake.resources.get("real_gpus")),
     stamp=snakemake.output.get("stamp"),
 )

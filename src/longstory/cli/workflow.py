@@ -26,7 +26,7 @@ def find_study(arguments: Sequence[str]) -> tuple[Path | None, list[str]]:
 
 def run_study(study: Path | None, options: Sequence[str]) -> int:
     """Returns Snakemake's exit status. Of an option given twice the last counts, so the user's win."""
-    command = [sys.executable, "-m", "snakemake"]
+    command = [sys.executable, "-P", "-m", "snakemake"]
     if study:
         _check_syntax(study)
         command += ["--configfile", str(study.resolve())]

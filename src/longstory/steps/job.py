@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,10 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from longstory.errors import LongstoryError
 from longstory.files import remove
-from longstory.hardware import a_gpu_of_its_own
+from longstory.hardware import a_gpu, threads_at
 from longstory.progress import log
-
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 
 
 def call(function: str, arguments: Mapping[str, Any]) -> None:
@@ -31,22 +29,24 @@ def run(
     *,
     log_file: Path,
     threads: int = 1,
-    gpu: bool = False,
+    seats: Sequence[str] = (),
     stamp: str | None = None,
 ) -> None:
     """A failure ends the job with its traceback in the log, and its cause beside it in an .error file.
 
-    A `stamp` is made last, and alone in its folder: it says which plan the step's files now follow.
+    It takes one of the GPU `seats`. A `stamp` is made last, and alone in its folder: it says which plan the step's
+    files now follow.
     """
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+    os.environ.update(threads_at(threads))
     threadpool_limits(threads)
+    if torch := sys.modules.get("torch"):  # imported before the variables were set
+        torch.set_num_threads(threads)
     try:
         with ExitStack() as held:
             # A job can outlive a killed Snakemake. Its successor waits for it.
             held.enter_context(FileLock(log_file.with_suffix(".lock")))
             _log_to(log_file, title)
-            if gpu:
-                held.enter_context(a_gpu_of_its_own(log_file.parents[1] / "gpus"))
+            held.enter_context(a_gpu(seats, log_file.parents[1] / "gpus"))
             if stamp:
                 remove(Path(stamp).parent)
             call(function, arguments)

@@ -60,6 +60,8 @@ class Study(Settings):
     """What models compute in. `auto` is bf16 where the planning machine has instructions for it."""
     shards: PositiveInt = 1
     """How many jobs share each model's summarizing or encoding. More than one is for a cluster."""
+    jobs_per_gpu: PositiveInt = 1
+    """How many neural jobs share each GPU of one machine. One small model leaves most of a large GPU idle."""
     show_text: bool = True
     """`false` keeps the documents' text and words out of `results/NAME/`, for confidential corpora."""
     published: list[Published] = Field(default=[])
