@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -25,11 +26,11 @@ class TextStore:
         self.folder = folder
 
     def _keys(self) -> dict[Path, pa.ChunkedArray]:
-        return {path: pq.read_table(path, columns=["key"])["key"] for path in sorted(self.folder.glob("*.parquet"))}
+        return {path: pq.ParquetFile(path).read(["key"])["key"] for path in sorted(self.folder.glob("*.parquet"))}
 
     def fill(
         self,
-        texts: Iterable[str],
+        versions: Callable[[], Iterable[Sequence[str]]],
         make: Callable[[list[str]], Mapping[str, Any]],
         *,
         shard: int = 0,
@@ -39,35 +40,45 @@ class TextStore:
     ) -> dict[str, int]:
         """Make and keep this shard's missing texts. Returns how many were wanted, distinct and new.
 
-        Texts go by length, then digest. After an interruption the batches are thus the ones that were to come.
+        `versions` gives the lists of texts that `get` will be asked for. One at a time is in memory, and its new
+        texts share files. They go by length, then digest: after an interruption the same batches follow.
         """
         held = {key for keys in self._keys().values() for key in keys.to_pylist()}
-        wanted, distinct, missing = 0, set(), {}
-        for text in texts:
-            if int.from_bytes(key := digest(text)) % shards == shard:
-                wanted += 1
-                distinct.add(key)
-                if key not in held:
-                    missing[key] = text
-        order = sorted(missing, key=lambda key: (-len(missing[key]), key))
-        progress = Progress(what, len(order), work=sum(map(len, missing.values())))
-        for start in range(0, len(order), at_once):
-            keys = order[start : start + at_once]
-            table = pa.table({"key": keys, **make([missing[key] for key in keys])})
-            with replacing(self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:20]}.parquet") as draft:
-                pq.write_table(table, draft, use_dictionary=False, compression="none")
-            progress.advance(len(keys), work=sum(len(missing[key]) for key in keys))
-        return {"wanted": wanted, "distinct": len(distinct), "new": len(order)}
+        wanted, work, distinct, orders = 0, 0, set(), []
+        for texts in versions():
+            missing = []
+            for row, text in enumerate(texts):
+                if int.from_bytes(key := digest(text)) % shards == shard:
+                    wanted += 1
+                    if key not in held and key not in distinct:
+                        missing.append((-len(text), key, row))
+                        work += len(text)
+                    distinct.add(key)
+            orders.append(np.array([row for *_, row in sorted(missing)], np.intp))
+        counts = {"wanted": wanted, "distinct": len(distinct), "new": sum(map(len, orders))}
+        del held, distinct
+        progress = Progress(what, counts["new"], work=work)
+        for texts, order in zip(versions(), orders, strict=True):
+            for start in range(0, len(order), at_once):
+                batch = [texts[row] for row in order[start : start + at_once]]
+                self._keep(batch, make(batch))
+                progress.advance(len(batch), work=sum(map(len, batch)))
+        return counts
+
+    def _keep(self, texts: list[str], made: Mapping[str, Any]) -> None:
+        keys = list(map(digest, texts))
+        with replacing(self.folder / f"{hashlib.sha256(b''.join(keys)).hexdigest()[:20]}.parquet") as draft:
+            pq.write_table(pa.table({"key": keys, **made}), draft, use_dictionary=False, compression="none")
 
     def get(self, texts: Sequence[str]) -> pa.Table:
-        """A row for each text, in order."""
-        wanted = pa.array([digest(text) for text in texts])
-        parts, lookup = [], set(wanted.to_pylist())
-        for path, keys in self._keys().items():
-            if rows := [row for row, key in enumerate(keys.to_pylist()) if key in lookup]:
-                parts.append(pq.read_table(path).take(rows))
-        found = pa.concat_tables(parts) if parts else pa.table({"key": pa.array([], pa.binary())})
-        positions = pc.index_in(wanted, value_set=found["key"].combine_chunks())
-        if positions.null_count:
+        """A row for each text, in order. Only the files that hold any are read whole."""
+        files = self._keys()
+        held = pa.chunked_array([chunk for keys in files.values() for chunk in keys.chunks], pa.binary())
+        places = pc.index_in(pa.array(map(digest, texts), pa.binary()), value_set=held)
+        if places.null_count:
             raise LongstoryError(f"{self.folder} has lost some of its files. Delete that folder and run again.")
-        return found.take(positions)
+        rows, order = np.unique(places.to_numpy(), return_inverse=True)
+        starts = np.cumsum([0, *map(len, files.values())])
+        parts = zip(files, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=False)
+        found = (pq.ParquetFile(path).read().take(own - start) for path, start, own in parts if len(own))
+        return pa.concat_tables(found).combine_chunks().take(order)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -43,6 +44,13 @@ def test_the_linear_head_is_logistic_regression_with_balanced_weights(classes):
     X, y = X[np.r_[:150, 0:150:classes]], y[np.r_[:150, 0:150:classes]]
     theirs = LogisticRegression(C=WITHOUT_DEV, class_weight="balanced").fit(X, y).predict_proba(X)
     np.testing.assert_allclose(Linear.fit(X, examples(y, balanced=True)).predict_proba(X), theirs, atol=2e-3)
+
+
+def test_a_model_of_many_words_and_classes_is_the_same_logistic_regression():
+    y = np.arange(300) % 30
+    X = sparse.random_array((300, 14_000), density=0.002, rng=0) + sparse.eye_array(30, 14_000, format="csr")[y]
+    theirs = LogisticRegression(C=WITHOUT_DEV, tol=1e-6).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(Linear.fit(X.tocsr(), examples(y)).predict_proba(X), theirs, atol=0.01)
 
 
 def test_dev_chooses_a_firm_penalty_for_noise_and_a_loose_one_for_signal():

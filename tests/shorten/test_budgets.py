@@ -20,6 +20,7 @@ from transformers import AutoTokenizer
 from longstory import LongstoryError, Position, Strategy, TextGuide
 from longstory.shorten.registry import KINDS, build
 
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SUMMARIES = {"full", "gold_extractive", "gold_abstractive", "supplied", "abstractive"}
 BUDGETED = sorted(KINDS.keys() - SUMMARIES)
 PIECES = [
@@ -70,9 +71,7 @@ def test_a_word_budget_is_filled_exactly_with_whole_words_and_no_repeat(kind, te
         assert_whole_words_once(text, shortened.spans)
 
 
-@pytest.mark.parametrize(
-    "model", ["sentence-transformers/all-MiniLM-L6-v2", "FacebookAI/roberta-base", "google-t5/t5-small"]
-)
+@pytest.mark.parametrize("model", [MINILM, "FacebookAI/roberta-base", "google-t5/t5-small"])
 def test_a_token_budget_holds_when_the_model_tokenizes_the_result(model, imdb):
     tokenizer = AutoTokenizer.from_pretrained(model)
     sources = [*imdb["text"][:12], imdb["text"][12].replace(". ", ".\n\n  ")]
@@ -147,3 +146,26 @@ def test_a_strategy_of_your_own_cannot_repeat_a_word():
 
     with pytest.raises(LongstoryError, match="overlap"):
         Twice(budget=2).transform(["one two three"])
+
+
+@pytest.fixture(scope="module")
+def bert():
+    return AutoTokenizer.from_pretrained(MINILM)
+
+
+@pytest.mark.parametrize("kind", ["head_middle_tail", "text_guide"])
+@given(
+    pieces=st.lists(st.sampled_from([*PIECES, "\x85", "\x1c", "\u0301", "[SEP]", "\u200b", "unbeliev"]), max_size=120)
+)
+def test_a_length_added_up_from_words_is_the_tokenizers_own_count(kind, pieces, bert):
+    (shortened,) = fitted(kind).set_params(budget=12, unit="tokens", tokenizer=MINILM).shorten(["".join(pieces)])
+    assert shortened.length == len(bert.tokenize(shortened.text)) <= 12
+
+
+@pytest.mark.parametrize("kind", ["evidence", "text_guide"])
+def test_documents_measured_together_teach_only_what_they_would_alone(kind, imdb):
+    texts, labels = imdb["text"][:60].tolist(), imdb["label"][:40]
+    strategy = build(kind, {"budget": 30})
+    together = strategy.measure(texts)
+    expected = clone(strategy).fit(texts[:40], labels).transform(texts)
+    assert strategy.fit(together[:40], labels).transform(together) == expected

@@ -1,5 +1,6 @@
 """Change data, a setting or code, and exactly the steps that depend on it get new keys."""
 
+import random
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import yaml
 from reviews import reviews
 from studies import ROOT, longstory, plan, run, saved, study
 
+from longstory import LongstoryError
 from longstory.files import read_json
 from longstory.plan import cache
 from longstory.plan.fingerprint import checksum
@@ -131,7 +133,7 @@ def test_shards_share_the_texts_and_an_interrupted_one_resumes_with_the_same_bat
 
     def fill(store):
         for shard in range(2):
-            store.fill(texts + texts, make, shard=shard, shards=2, at_once=8, what="texts")
+            store.fill(lambda: [texts[:30], texts + texts], make, shard=shard, shards=2, at_once=8, what="texts")
 
     interrupted, store = False, TextStore(tmp_path / "a")
     with pytest.raises(KeyboardInterrupt):
@@ -143,6 +145,20 @@ def test_shards_share_the_texts_and_an_interrupted_one_resumes_with_the_same_bat
     assert resumed == batches
     assert sorted(text for batch in resumed for text in batch) == sorted(texts)
     assert store.get(texts[::-1])["upper"].to_pylist() == [text.upper() for text in texts[::-1]]
+
+
+def test_a_lookup_gives_each_text_its_own_row_and_names_a_lost_file(tmp_path):
+    rng, store = random.Random(0), TextStore(tmp_path)
+    versions = [[str(rng.randrange(200)) for _ in range(60)] for _ in range(4)]
+    counts = store.fill(lambda: versions, lambda texts: {"number": list(map(int, texts))}, at_once=7, what="texts")
+    distinct = len({text for texts in versions for text in texts})
+    assert counts == {"wanted": 240, "distinct": distinct, "new": distinct}
+    for texts in versions:
+        assert store.get(texts)["number"].to_pylist() == list(map(int, texts))
+    for path in tmp_path.iterdir():
+        path.unlink()
+    with pytest.raises(LongstoryError, match="has lost some of its files"):
+        store.get(versions[0])
 
 
 def test_pruning_deletes_what_no_study_claims(here):

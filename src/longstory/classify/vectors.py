@@ -1,14 +1,17 @@
 """Texts to rows of vectors, as the store keeps them."""
 
 import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from longstory.progress import share_out
+from longstory.store import TextStore
 
 if TYPE_CHECKING:
     from longstory.neural.encode import Encoder
@@ -31,6 +34,10 @@ class Vectorizer:
         encoder = Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
         encoder.encode(["A first pass is slow, and would count against whichever texts came first."])
         return encoder
+
+    def fill(self, folder: Path, versions: Callable[[], Iterable[Sequence[str]]], **shard: int) -> dict[str, int]:
+        """Encode what the store in `folder` lacks."""
+        return TextStore(folder).fill(versions, self, at_once=1024, what="texts encoded", **shard)
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
         from longstory.neural.device import device_name

@@ -25,7 +25,7 @@ from longstory.report.results import KEY, Results
 from longstory.shorten.document import documents_of
 from longstory.shorten.registry import build
 from longstory.state import save_learned
-from longstory.store import TextStore
+from longstory.steps.shorten import with_summaries
 from longstory.study.classifier import Embed, Pretrained
 from longstory.study.study import load_study
 
@@ -85,8 +85,7 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
     if summaries := run["shortened"].given.get("summaries"):
         for shard in plan.of("summarize"):
             make(shard)
-        stored = TextStore(summaries).get(table["text"].tolist())["summary"].to_pylist()
-        documents = [replace(document, generated=text) for document, text in zip(documents, stored, strict=True)]
+        documents, _ = with_summaries(documents, summaries)
         _save_summarizer(read_json(plan.of("fetch_summarizer")[0].output), out / "summarizer")
         files["model"], parameters["revision"] = "summarizer", None
     strategy = build(variant.entry.kind, parameters | {name: str(out / file) for name, file in files.items()})
@@ -97,8 +96,7 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
     if isinstance(settings, Embed):
         context = replace(context, vectors=plan.of("classify")[0].given["vectors"])
         assert context.vectors
-        vectorizer = Vectorizer(model, precision=plan.precision, **settings.encoding())
-        TextStore(context.vectors).fill(texts, vectorizer, at_once=1024, what="Encoding")
+        Vectorizer(model, precision=plan.precision, **settings.encoding()).fill(context.vectors, lambda: [texts])
         _save_encoder(model, out / "model")
     classifier = make_classifier(settings, context)
     features = classifier.read(texts, table["text"].tolist()).features

@@ -15,6 +15,7 @@ from longstory.learners.examples import Examples, Probabilities
 # scikit-learn's C, for rows of about unit length.
 INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 WITHOUT_DEV = 10.0
+MOST_FOR_LBFGS = 400_000  # weights; it works on twenty copies of them, which then takes longer than the data does
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Linear:
         labels, dev, weights = examples.labels, examples.dev, examples.weights
         if examples.classes == 1:
             return cls(np.zeros((X.shape[1], 1)), np.zeros(1))
-        model = LogisticRegression(warm_start=True, max_iter=200)
+        solver = "newton-cg" if X.shape[1] * examples.classes > MOST_FOR_LBFGS else "lbfgs"
+        model = LogisticRegression(solver=solver, warm_start=True, max_iter=200)
         train, held = X[~dev], X[dev]
         best, lowest = WITHOUT_DEV, np.inf
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -15,7 +15,7 @@ from longstory.learners.bag import Bag
 from longstory.learners.examples import Examples, Probabilities
 from longstory.learners.linear import Linear
 
-MOST_WORDS = 100_000  # the commonest; the solver holds some twenty copies of words by classes
+MOST_WORDS = 100_000  # the commonest; the solver holds several copies of words by classes
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from longstory.characters import Spans
-from longstory.learners.bag import Bag
 from longstory.learners.examples import Examples
 from longstory.learners.words import WordModel
 from longstory.shorten.document import Document
-from longstory.shorten.ruler import Measured
+from longstory.shorten.ruler import Measured, bag_of
 from longstory.shorten.sentences import Sentences
 from longstory.shorten.strategy import Strategy
 
@@ -30,8 +29,7 @@ class Evidence(Strategy):
     learns: ClassVar[bool] = True
 
     def learn(self, documents: Sequence[Document], labels: NDArray[Any]) -> None:
-        bag = Bag.of(document.text for document in documents)
-        examples, _ = Examples.without_dev(bag, labels)
+        examples, _ = Examples.without_dev(bag_of(documents), labels)
         self.model_ = WordModel.fit(examples, by_class=True)
 
     def select(self, document: Measured, budget: int) -> Spans:

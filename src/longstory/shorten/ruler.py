@@ -1,6 +1,6 @@
 """Measuring texts in words or in a model's tokens, and finding where they may be cut."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import pairwise
@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
 
 from longstory.characters import UNSPACED, Spans, code_points, matching, word_spans
 from longstory.errors import LongstoryError
+from longstory.learners.bag import Bag
 from longstory.shorten.document import Document, as_spans
 
 Unit = Literal["words", "tokens"]
@@ -20,13 +21,28 @@ LONGEST_WORD = 48  # in tokens; a longer run of characters is data, and may be c
 CHARACTERS_AT_ONCE = 2_000_000  # bounds the tokenizer's memory
 
 
+@dataclass(eq=False)
+class Shelf:
+    """Texts that were measured together."""
+
+    texts: list[str]
+
+    @cached_property
+    def bag(self) -> Bag:
+        return Bag.of(self.texts)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Measured(Document):
     """A document as a row of words, each with its cost against a budget."""
 
     ruler: "Ruler"
     length: int
-    token_ends: NDArray[np.int32] | None = field(default=None, repr=False)
+    token_ends: NDArray[np.int32] | None = field(repr=False)
+    shelf: Shelf = field(repr=False)
+    row: int
+    passages: dict[int, NDArray[np.intp]] = field(default_factory=dict, init=False, repr=False)
+    """The edges of its sentences, by their longest length, kept for the next fold."""
 
     @cached_property
     def words(self) -> Spans:
@@ -40,6 +56,14 @@ class Measured(Document):
         if self.token_ends is None:
             return np.arange(len(self.words) + 1)
         return np.concatenate([[0], np.searchsorted(self.token_ends, self.words[:, 1], "right")])
+
+
+def bag_of(documents: Sequence[Any]) -> Bag:
+    """Documents that were measured together are counted once, however many folds learn from them."""
+    shelves = {getattr(document, "shelf", None) for document in documents}
+    if len(shelves) == 1 and (shelf := shelves.pop()):
+        return shelf.bag[np.array([document.row for document in documents])]
+    return Bag.of(document.text for document in documents)
 
 
 class Ruler:
@@ -56,6 +80,30 @@ class Ruler:
             return [len(text.split()) for text in texts]
         return [len(tokens) for tokens in self._tokenize(texts, self.tokenizer.encode_batch_fast)]
 
+    def within(self, document: Measured, spans: Spans) -> int | None:
+        """The length of the text that the spans make, where that is known without counting it afresh."""
+        if document.token_ends is None:
+            if document.word_spans is None:
+                return None
+            first = np.searchsorted(document.words[:, 1], spans[:, 0], "right")
+            return int((np.searchsorted(document.words[:, 0], spans[:, 1]) - first).sum())
+        text = document.text
+        if self.word_by_word and all(text[a - 1 : a] in " \n" and text[b : b + 1] in " \n" for a, b in spans.tolist()):
+            before, after = document.token_ends.searchsorted(spans, "right").sum(axis=0)
+            return int(after - before)
+        return None
+
+    @cached_property
+    def word_by_word(self) -> bool:
+        """Whether a word has the same tokens wherever it stands, as with BERT's tokenizer."""
+        assert self.tokenizer
+        added = self.tokenizer.get_added_tokens_decoder().values()
+        return (
+            isinstance(self.tokenizer.normalizer, normalizers.BertNormalizer)
+            and isinstance(self.tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
+            and not any(token.rstrip or len(token.content.split()) > 1 for token in added)
+        )
+
     def token_ends(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
         """For each text, the character at which each of its tokens ends."""
         assert self.tokenizer
@@ -66,16 +114,18 @@ class Ruler:
         """The documents with their lengths. Those measured before are passed through."""
         fresh = [d for d in documents if not (isinstance(d, Measured) and d.ruler.tokenizer is self.tokenizer)]
         ends = self.token_ends([d.text for d in fresh]) if self.tokenizer else [None] * len(fresh)
-        measured: dict[Any, Any] = dict(zip(fresh, map(self.attach, fresh, ends), strict=True))
+        measured: dict[Any, Any] = dict(zip(fresh, self.attach(fresh, ends), strict=True))
         return [measured.get(document, document) for document in documents]
 
-    def attach(self, document: Document, token_ends: NDArray[np.int32] | None) -> Measured:
-        """A document with the tokens found for it; or with none, to count its words."""
-        given = {name: getattr(document, name) for name in Document.__annotations__}
-        if token_ends is not None:
-            return Measured(**given, ruler=self, length=len(token_ends), token_ends=token_ends)
-        words = document.text.split() if document.word_spans is None else document.word_spans
-        return Measured(**given, ruler=self, length=len(words))
+    def attach(self, documents: Sequence[Document], token_ends: Iterable[NDArray[np.int32] | None]) -> list[Measured]:
+        """Documents with the tokens found for them; or with none, to count their words."""
+        shelf, measured = Shelf([document.text for document in documents]), []
+        for row, (document, ends) in enumerate(zip(documents, token_ends, strict=True)):
+            given = {name: getattr(document, name) for name in Document.__annotations__}
+            units = next((each for each in (ends, document.word_spans) if each is not None), None)
+            length = len(document.text.split() if units is None else units)
+            measured.append(Measured(**given, ruler=self, length=length, token_ends=ends, shelf=shelf, row=row))
+        return measured
 
     @staticmethod
     def _tokenize(texts: Sequence[str], encode: Callable[..., list[Encoding]]) -> Iterator[Encoding]:

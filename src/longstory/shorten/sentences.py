@@ -1,6 +1,7 @@
 """A document as sentences, and keeping the best of them."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +19,9 @@ class Sentences:
 
     def __init__(self, document: Measured, longest: int = LONGEST) -> None:
         self.document = document
-        starts = [found["start_index"] for found in get_sentence_boundaries("en", document.text)]
-        edges = np.unique([0, *np.searchsorted(document.words[:, 0], starts), len(document.words)])
-        sizes = np.diff(edges)
-        pieces = -(-sizes // longest)
-        piece = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
-        firsts = np.repeat(edges[:-1], pieces) + piece * np.repeat(sizes, pieces) // np.repeat(pieces, pieces)
-        self.edges = np.append(firsts, edges[-1])
+        if longest not in document.passages:
+            document.passages[longest] = _edges(document, longest)
+        self.edges = document.passages[longest]
         """The number of each sentence's first word, and last the count of words."""
 
     def __len__(self) -> int:
@@ -42,3 +39,13 @@ class Sentences:
             if not selection.take(edges[sentence], edges[sentence + 1]):
                 break
         return selection.spans()
+
+
+def _edges(document: Measured, longest: int) -> NDArray[np.intp]:
+    starts = [found["start_index"] for found in get_sentence_boundaries("en", document.text)]
+    edges = sorted({0, *document.words[:, 0].searchsorted(starts).tolist(), len(document.words)})
+    firsts: list[int] = []
+    for start, stop in pairwise(edges):
+        pieces = -((start - stop) // longest)
+        firsts += (start + piece * (stop - start) // pieces for piece in range(pieces))
+    return np.array([*firsts, edges[-1]])

@@ -143,13 +143,8 @@ def whole(document: Measured) -> Shortened:
 def kept(documents: Sequence[Measured], chosen: Sequence[Spans]) -> Iterator[Shortened]:
     """The chosen spans of each document, measured as the text that they make."""
     texts = [join(document.text, spans) for document, spans in zip(documents, chosen, strict=True)]
-    lengths = documents[0].ruler.count(texts) if documents else []
-    for document, spans, text, length in zip(documents, chosen, texts, lengths, strict=True):
-        own_words = document.word_spans is not None and document.token_ends is None
-        yield Shortened(text, spans, words_within(document.words, spans) if own_words else length)
-
-
-def words_within(words: Spans, spans: Spans) -> int:
-    """How many of the words the spans touch."""
-    first = np.searchsorted(words[:, 1], spans[:, 0], "right")
-    return int((np.searchsorted(words[:, 0], spans[:, 1]) - first).sum())
+    known = [document.ruler.within(document, spans) for document, spans in zip(documents, chosen, strict=True)]
+    unknown = [text for text, length in zip(texts, known, strict=True) if length is None]
+    counted = iter(documents[0].ruler.count(unknown) if unknown else [])
+    for spans, text, length in zip(chosen, texts, known, strict=True):
+        yield Shortened(text, spans, next(counted) if length is None else length)

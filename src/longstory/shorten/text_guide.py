@@ -11,10 +11,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from longstory.characters import Spans, terms
 from longstory.errors import LongstoryError
-from longstory.learners.bag import Bag
 from longstory.shorten.document import Document
 from longstory.shorten.proxy import best_by_proxy
-from longstory.shorten.ruler import Measured
+from longstory.shorten.ruler import Measured, bag_of
 from longstory.shorten.selection import Selection
 from longstory.shorten.strategy import Strategy
 from longstory.shorten.word_list import Ranking, WordList, rank_words
@@ -78,7 +77,7 @@ class TextGuide(Strategy):
             self.chosen_: dict[str, Any] = settings[best_by_proxy(candidates, self.measure(documents), labels)]
 
     def _rank(self, documents: Sequence[Document], labels: NDArray[Any]) -> WordList:
-        return rank_words(Bag.of(document.text for document in documents), labels, **self.listing())
+        return rank_words(bag_of(documents), labels, **self.listing())
 
     def _follow(self, words: Sequence[str]) -> Self:
         self.ranks_ = {word: rank for rank, word in enumerate(words)}

@@ -8,16 +8,14 @@ from longstory.classify.vectors import Vectorizer
 from longstory.files import read_json, write_json
 from longstory.progress import log
 from longstory.steps.tables import read_column, shortened_texts
-from longstory.store import TextStore
 
 
 def encode(output: Path, *, uses: list[dict[str, Path]], model: Path, shard: int, shards: int, **encoding: Any) -> None:
-    def texts() -> Iterator[str]:
+    def versions() -> Iterator[list[str]]:
         for use in uses:
-            for _, shortened in shortened_texts(read_column(use["corpus"], "text"), use["shortened"]):
-                yield from shortened
+            for _, texts in shortened_texts(read_column(use["corpus"], "text"), use["shortened"]):
+                yield texts
 
-    vectorizer = Vectorizer(read_json(model), **encoding)
-    counts = TextStore(output.parent).fill(texts(), vectorizer, shard=shard, shards=shards, at_once=1024, what="texts")
+    counts = Vectorizer(read_json(model), **encoding).fill(output.parent, versions, shard=shard, shards=shards)
     log.info(f"encoded {counts['new']:,} texts, and saved {counts['wanted'] - counts['new']:,} encodings")
     write_json(counts, output)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from longstory.files import write_table
 from longstory.progress import Progress, log
-from longstory.shorten.document import Shortened, documents_of
+from longstory.shorten.document import Document, Shortened, documents_of
 from longstory.shorten.registry import import_strategy
 from longstory.shorten.ruler import Measured, Ruler
-from longstory.steps.tables import read_folds
+from longstory.steps.tables import read_column, read_folds
 from longstory.store import TextStore
 
 
@@ -29,14 +29,12 @@ def shorten(
     summaries: Path | None = None,
 ) -> None:
     """`tokens`, `word_lists` and `summaries` are dear work that earlier steps did for many strategies at once."""
-    table = pd.read_parquet(corpus)
-    labels, given = table["label"].to_numpy(), documents_of(table)
+    labels, given = np.array(read_column(corpus, "label")), documents_of(pd.read_parquet(corpus))
     strategy: Any = import_strategy(kind)(**parameters, unit="tokens" if tokens else "words")
     facts: dict[str, Any] = {"chosen": {}}
     learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new
     if summaries:
-        stored = TextStore(summaries).get([document.text for document in given]).to_pandas()
-        given = [replace(document, generated=text) for document, text in zip(given, stored["summary"], strict=True)]
+        given, stored = with_summaries(given, summaries)
         applying, facts["overflowed"] = float(stored["seconds"].sum()), int(stored["overflowed"].sum())
         log.info(f"{facts['overflowed']:,} of {len(given):,} documents were longer than the summarizer's input")
     if word_lists:
@@ -46,9 +44,10 @@ def shorten(
     if tokens:
         measured = pd.read_parquet(tokens)
         strategy.tokenizer = measured.attrs["tokenizer"]
-        given = list(map(Ruler("tokens", strategy.tokenizer).attach, given, measured["token_ends"]))
+        documents = Ruler("tokens", strategy.tokenizer).attach(given, measured["token_ends"])
         applying += measured.attrs["seconds"] if strategy.budgeted else 0  # else it only served the statistics
-    documents = strategy.measure(given)
+    else:
+        documents = strategy.measure(given)
 
     if folds is None:
         started = time.perf_counter()
@@ -67,13 +66,20 @@ def shorten(
                 seen = strategy.fit_shorten(train, labels[fold.train], fold.groups[fold.train])
             learned, others = time.perf_counter(), np.setdiff1d(np.arange(len(documents)), fold.train)
             both = seen + strategy.shorten([documents[row] for row in others])
-            each = (time.perf_counter() - learned) / len(others)
-            applying += each * len(documents) / len(parts)
-            learning += max(learned - started - each * len(train), 0) / len(parts)
+            if not tables:  # later folds reuse what the first worked out about each document
+                each = (time.perf_counter() - learned) / len(others)
+                applying += each * len(documents)
+                learning += max(learned - started - each * len(train), 0)
             tables.append(_table(fold.number, documents, [both[i] for i in np.argsort([*fold.train, *others])]))
             facts["chosen"][str(fold.number)] = getattr(strategy, "chosen_", {})
             progress.advance()
     write_table(pd.concat(tables), output, seconds=learning + applying, seconds_each=applying / len(documents), **facts)
+
+
+def with_summaries(documents: list[Document], store: Path) -> tuple[list[Document], pd.DataFrame]:
+    """The documents with their stored summaries, and the store's rows."""
+    stored = TextStore(store).get([document.text for document in documents]).to_pandas()
+    return [replace(each, generated=text) for each, text in zip(documents, stored["summary"], strict=True)], stored
 
 
 def _table(fold: int | None, documents: list[Measured], shortened: list[Shortened]) -> pd.DataFrame:

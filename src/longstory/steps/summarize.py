@@ -1,6 +1,7 @@
 """Generate one shard's summaries: those that the store lacks."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ def summarize(
         seconds = [(time.perf_counter() - started) / len(texts)] * len(texts)
         return {"summary": summaries.texts, "overflowed": summaries.overflowed, "seconds": seconds}
 
-    texts = (text for use in uses for text in read_column(use["corpus"], "text"))
+    def corpora() -> Iterator[list[str]]:
+        return (read_column(use["corpus"], "text") for use in uses)
+
     store = TextStore(output.parent)
-    write_json(store.fill(texts, generate, shard=shard, shards=shards, at_once=128, what="documents"), output)
+    write_json(store.fill(corpora, generate, shard=shard, shards=shards, at_once=128, what="documents"), output)
