@@ -1,64 +1,88 @@
-"""Each stage's time and memory as documents, their length and the classes grow tenfold.
+"""The seconds and peak memory of each stage and command, as documents, their length and the classes grow tenfold.
 
-Runs `longstory run` on made-up corpora, in two folds with the linear classifier, and reads Snakemake's own figures.
+The study has two folds and a budget of 32. Every strategy feeds the linear classifier, and one feeds a two-layer
+BERT with a linear head, so that the model's own work does not hide ours. Stages give Snakemake's `benchmark:` figures.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
+from commands import longstory, run
+from timing import measure, reviews
 
-STRATEGIES = ["head_tail", "extractive", "text_guide", "evidence"]
-SIZES = {  # documents, words in each, classes
-    "documents": [(count, 100, 2) for count in (500, 5_000, 50_000, 500_000)],
-    "words": [(100, words, 2) for words in (100, 1_000, 10_000, 100_000)],
-    "classes": [(2_000, 100, classes) for classes in (2, 20, 200)],
+MODEL = "google/bert_uncased_L-2_H-128_A-2"
+STUDY = {
+    "folds": 2,
+    "budgets": [32],
+    "strategies": ["head_tail", "random", "extractive", "text_guide", "evidence"],
+    "classifiers": [
+        {"kind": "tfidf"},
+        {"name": "bert", "kind": "embed", "model": MODEL, "head": "linear", "strategies": ["head_tail"]},
+    ],
 }
+COMMANDS = [
+    "figures results/bench",
+    "inspect data.csv",
+    "shorten data.csv --strategy head_tail --budget 32",
+    "export results/bench model --classifier bert",
+    "predict model data.csv",
+    f"compare data.csv --model {MODEL} --budget 32",
+]
+SIZES = {  # documents, words in each, classes
+    "documents": [(count, 200, 2) for count in (500, 5_000, 50_000, 500_000)],
+    "words": [(100, words, 2) for words in (100, 1_000, 10_000, 100_000)],
+    "classes": [(2_000, 200, classes) for classes in (2, 20, 200)],
+}
+RUN = 10  # words
 
 
 def corpus(documents, words, classes):
-    """Words follow Zipf's law, and three in a hundred belong to the document's class."""
+    """Runs of words from real reviews, drawn at random. One run in five is from a few that mark the class."""
     rng, labels = np.random.default_rng(0), np.arange(documents) % classes
-    vocabulary = np.array([f"w{number}" + "." * (number % 12 == 5) for number in range(50_000)], object)
-
-    def text(label):
-        drawn = np.exp(rng.random(words) * np.log(len(vocabulary))).astype(int)
-        cues = rng.random(words) < 0.03
-        drawn[cues] = 1000 + 10 * label + rng.integers(10, size=cues.sum())
-        return " ".join(vocabulary[drawn])
-
-    return pd.DataFrame({"text": [text(label) for label in labels], "label": labels})
-
-
-def measure(size, folder):
-    corpus(*size).to_csv(folder / "data.csv", index=False)
-    study = {"name": "scaling", "datasets": [{"name": "data", "path": "data.csv"}], "folds": 2, "budgets": [32]}
-    (folder / "study.yaml").write_text(
-        yaml.safe_dump(study | {"strategies": STRATEGIES, "classifiers": [{"kind": "tfidf"}]})
+    source = " ".join(reviews(20_000)[0]).split()
+    runs = np.array([" ".join(source[start : start + RUN]) for start in range(0, len(source) - RUN, RUN)], object)
+    shape = (documents, words // RUN)
+    drawn = np.where(
+        rng.random(shape) < 0.2,
+        50 * labels[:, None] + rng.integers(50, size=shape),
+        rng.integers(len(runs), size=shape),
     )
-    command = [Path(sys.executable).with_name("longstory"), "run", "study.yaml"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    jobs = pd.concat(
-        pd.read_csv(path, sep="\t").assign(
-            stage=path.stem.split("-")[1] if path.parent.name == "shorten" else path.parent.name
+    return pd.DataFrame({"text": [" ".join(runs[row]) for row in drawn], "label": labels})
+
+
+def costs(size):
+    """For each stage, those of its dearest job."""
+    corpus(*size).to_csv("data.csv", index=False)
+    whole = measure(lambda: run("data.csv", **STUDY))
+    jobs = []
+    for path in Path("results/logs").rglob("*.tsv"):
+        rule = path.parts[2]
+        stage = (
+            f"{rule}: {path.stem.split('-')[{'shorten': 1, 'classify': -3}[rule]]}"
+            if rule in ("shorten", "classify")
+            else rule
         )
-        for path in folder.glob("results/logs/*/*.tsv")
-    )
-    return {**jobs.groupby("stage")["s"].max(), "peak MB": jobs["max_rss"].max()}
+        jobs.append(pd.read_csv(path, sep="\t").assign(stage=stage, began=path.stat().st_mtime))
+    stages = pd.concat(jobs).sort_values("began").groupby("stage", sort=False)[["s", "max_rss"]].max()
+    found = {stage: (seconds, megabytes * 2**20 / 1e9) for stage, seconds, megabytes in stages.itertuples()}
+    found["`run`, all of the above"] = whole
+    for command in map(str.split, COMMANDS):
+        found[f"`{command[0]}`"] = measure(lambda command=command: longstory(*command))
+    return {name: f"{seconds:,.1f} s, {gigabytes:.1f} GB" for name, (seconds, gigabytes) in found.items()}
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--most-words", type=float, default=5e7, help="leave out corpora larger than this")
+parser.add_argument("growing", nargs="*", default=list(SIZES), help="documents, words or classes")
+parser.add_argument("--most-words", type=float, default=1e8, help="leave out corpora larger than this")
 args = parser.parse_args()
-for number, (growing, sizes) in enumerate(SIZES.items()):
+for growing in args.growing:
     columns = {}
-    for size in sizes:
+    for size in SIZES[growing]:
         if size[0] * size[1] <= args.most_words:
-            with tempfile.TemporaryDirectory() as folder:
-                columns[f"{size[number]:,} {growing}"] = measure(size, Path(folder))
-    print(pd.DataFrame(columns).to_markdown(floatfmt=",.1f"), end="\n\n", flush=True)
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                columns[f"{size[list(SIZES).index(growing)]:,} {growing}"] = costs(size)
+    print(pd.DataFrame(columns).to_markdown(colalign=["left"] + ["right"] * len(columns)), end="\n\n", flush=True)

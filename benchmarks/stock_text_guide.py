@@ -1,20 +1,18 @@
-"""Text Guide, and a study of it, as an expert would write them with the stock libraries.
-
-python benchmarks/stock_text_guide.py DATA.csv MODEL PRECISION
-"""
+"""Text Guide, and a study of it, as an expert would write them with the stock libraries."""
 
 import re
-import sys
 
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.metrics import matthews_corrcoef
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import PredefinedSplit
 from xgboost import XGBClassifier
 
 TERM = re.compile(r"\w\w+")
+WORDS = 400  # about as many as make 510 tokens
+BATCH = 8
 
 
 def word_list(texts, labels, size=4000):
@@ -49,22 +47,22 @@ def text_guide(train, labels, texts, budget):
     return [shorten(text, ranks, budget) for text in texts]
 
 
-def study(path, name, precision):
-    """Head truncation is encoded once, and Text Guide's texts once a fold."""
+def load(name, precision):
     from sentence_transformers import SentenceTransformer
 
-    data = pd.read_csv(path)
-    texts, labels = data["text"].to_numpy(), pd.factorize(data["label"])[0]
     model = SentenceTransformer(name, model_kwargs={"dtype": "bfloat16" if precision == "bf16" else "float32"})
     model.max_seq_length = 512
-    head, predicted = model.encode(list(texts), batch_size=8), np.zeros((2, len(texts)), int)
-    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, labels):
-        # About as many words as make 510 tokens.
-        guided = model.encode(text_guide(texts[train], labels[train], texts, 400), batch_size=8)
+    model.encode(["A first pass is slow."])
+    return model
+
+
+def study(path, folds, model):
+    """Each strategy's MCC. Head truncation is encoded once, and Text Guide's texts once a fold."""
+    data = pd.read_csv(path)
+    texts, labels = data["text"].to_numpy(), pd.factorize(data["label"])[0]
+    head, predicted = model.encode(list(texts), batch_size=BATCH), np.zeros((2, len(texts)), int)
+    for train, test in PredefinedSplit(folds).split():
+        guided = model.encode(text_guide(texts[train], labels[train], texts, WORDS), batch_size=BATCH)
         for row, vectors in enumerate([head, guided]):
             predicted[row, test] = XGBClassifier().fit(vectors[train], labels[train]).predict(vectors[test])
-    print(*(f"{matthews_corrcoef(labels, row):.3f}" for row in predicted))
-
-
-if __name__ == "__main__":
-    study(*sys.argv[1:])
+    return {name: matthews_corrcoef(labels, row) for name, row in zip(["head", "text_guide"], predicted, strict=True)}

@@ -1,68 +1,73 @@
-"""Times a whole Text Guide study from a cold cache, command against command, on reviews of mixed lengths.
+"""Times a whole Text Guide study on reviews of mixed lengths: our command from a cold cache, beside a warm script.
 
-Then the same study on a few short texts, which is all start-up and scheduling; and one more strategy.
+Then the same study of a few short texts, which is all fixed cost; and one more strategy.
 """
 
 import argparse
-import re
+import json
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
-import yaml
-from timing import race, reviews
+import stock_text_guide
+from commands import run
+from timing import measure, race, reviews, verdict
 
+from longstory import Position
 from longstory.hardware import best_precision
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-STOCK = Path(__file__).resolve().with_name("stock_text_guide.py")
+STUDY = {"budgets": [510], "strategies": ["head", "text_guide"], "classifiers": [{"kind": "embed", "model": MODEL}]}
 
 
-def ours(data, strategies=("head", "text_guide"), *, cold=True):
-    study = {
-        "name": "bench",
-        "datasets": [{"name": "imdb", "path": data}],
-        "budgets": [510],
-        "strategies": list(strategies),
-    }
-    Path("study.yaml").write_text(yaml.safe_dump(study | {"classifiers": [{"kind": "embed", "model": MODEL}]}))
-    if cold:
-        shutil.rmtree("results", ignore_errors=True)
-    command = [Path(sys.executable).with_name("longstory"), "run", "study.yaml"]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stderr
+def cold(data, *options):
+    shutil.rmtree("results", ignore_errors=True)
+    return run(data, *options, **STUDY)
 
 
-def stock():
-    Path("stock.txt").write_bytes(
-        subprocess.check_output([sys.executable, STOCK, "all.csv", MODEL, best_precision()], stderr=subprocess.DEVNULL)
-    )
+def encoded():
+    return sum(json.loads(path.read_text())["new"] for path in Path("results/cache/encode").glob("*/*.json"))
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--documents", type=int, default=2000)
 parser.add_argument("--rounds", type=int, default=2)
+parser.add_argument("--precision", choices=["fp32", "bf16"], default=best_precision())
 args = parser.parse_args()
+STUDY["precision"] = args.precision
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder):
-    data = pd.DataFrame(dict(zip(["text", "label"], reviews(args.documents), strict=True)))
+    texts, labels = reviews(args.documents)
+    data = pd.DataFrame({"text": texts, "label": labels})
     data.to_csv("all.csv", index=False)
     data[:40].assign(text=data["text"].str[:60]).to_csv("few.csv", index=False)
-    print(f"{len(data):,} reviews, {MODEL} in {best_precision()}, XGBoost, 510 tokens, five folds")
-    started = time.perf_counter()
-    ours("few.csv")
-    fixed = time.perf_counter() - started
-    seconds = race(lambda: ours("all.csv"), {"stock": stock}, args.rounds)
-    scores = pd.read_csv("results/bench/scores.csv").query("metric == 'mcc'")["value"].map("{:.3f}".format)
-    print(
-        f"  agreement: MCC of head and text_guide {' '.join(scores)}; "
-        f"stock, on other folds, {Path('stock.txt').read_text().strip()}"
+    print(f"{len(data):,} reviews, {MODEL} in {args.precision}, XGBoost, 510 tokens, five folds", flush=True)
+
+    cold("all.csv", "--", "folds")
+    folds = pd.read_parquet(next(Path("results/cache/split").glob("*.parquet"))).query("part == 'test'")
+    folds, model, scores = folds.sort_values("row")["fold"].to_numpy(), stock_text_guide.load(MODEL, args.precision), {}
+    stock = {"stock": lambda: scores.update(stock_text_guide.study("all.csv", folds, model))}
+    seconds = race(lambda: cold("all.csv"), stock, args.rounds, floor=2.5, goal=5)
+    ours = pd.read_csv("results/bench/scores.csv").query("metric == 'mcc'").set_index("strategy")["value"]
+    print("  agreement in MCC:", "; ".join(f"{name} {ours[name]:.3f}, stock {scores[name]:.3f}" for name in scores))
+
+    before = encoded()
+    more, _ = measure(lambda: run("all.csv", **STUDY | {"strategies": [*STUDY["strategies"], "tail"]}))
+    cut = sum(
+        a != b
+        for a, b in zip(
+            texts, Position(tail=1, budget=510, unit="tokens", tokenizer=MODEL).transform(texts), strict=True
+        )
     )
-    print(f"  start-up and scheduling: {fixed:.1f} s, {fixed / seconds:.0%} of the study")
+    new = encoded() - before
     print(
-        "  one more strategy:", re.findall("encoded .*", ours("all.csv", ["head", "text_guide", "tail"], cold=False))[0]
+        f"  one more strategy: {more:.1f} s; it cut {cut} texts and {new} were encoded;", verdict("floor", new <= cut)
+    )
+
+    fixed, _ = measure(lambda: cold("few.csv"))
+    targets = verdict("floor 20%", fixed < 0.2 * seconds), verdict("goal 5%", fixed < 0.05 * seconds)
+    print(
+        f"  start-up, scheduling and the report: {fixed:.1f} s, {fixed / seconds:.0%} of the study", *targets, sep="; "
     )

@@ -21,7 +21,13 @@ ways = {
 }
 TextGuide().fit(texts[:20], labels[:20])  # imports XGBoost
 print(f"{len(texts):,} reviews of over 510 words, fitted on four fifths")
-race(lambda: kept.update(ours=ways["ours"]()), {"stock": lambda: kept.update(stock=ways["stock"]())}, args.rounds)
+race(
+    lambda: kept.update(ours=ways["ours"]()),
+    {"stock": lambda: kept.update(stock=ways["stock"]())},
+    args.rounds,
+    floor=5,
+    goal=20,
+)
 shared = [
     len(set(a.split()) & set(b.split())) / len(set(b.split())) for a, b in zip(kept["ours"], kept["stock"], strict=True)
 ]
