@@ -1,6 +1,7 @@
 """What holds for every strategy that has a budget."""
 
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
 from longstory import LongstoryError, Position, Strategy, TextGuide
+from longstory.shorten.counting import token_counter
 from longstory.shorten.registry import KINDS, build
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -160,6 +162,13 @@ def bert():
 def test_a_length_added_up_from_words_is_the_tokenizers_own_count(kind, pieces, bert):
     (shortened,) = fitted(kind).set_params(budget=12, unit="tokens", tokenizer=MINILM).shorten(["".join(pieces)])
     assert shortened.length == len(bert.tokenize(shortened.text)) <= 12
+
+
+@given(sources=st.lists(texts | st.sampled_from(["", " ", "a\x85b \u0301c [SEP]😀 "]), min_size=1, max_size=5))
+def test_tokens_found_word_by_word_end_where_the_tokenizer_says(sources, bert):
+    offsets = bert(sources, add_special_tokens=False, return_offsets_mapping=True).offset_mapping
+    expected = [list(accumulate((end for _, end in pairs), max)) for pairs in offsets]
+    assert [ends.tolist() for ends in token_counter(MINILM).ends(sources)] == expected
 
 
 @pytest.mark.parametrize("kind", ["evidence", "text_guide"])

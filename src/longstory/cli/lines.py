@@ -12,13 +12,14 @@ from longstory.cli.inspect import read_labelled
 from longstory.corpus.duplicates import groups_of
 from longstory.corpus.tables import stream_texts
 from longstory.errors import LongstoryError
-from longstory.export.model import AT_ONCE, load
+from longstory.export.model import load
 from longstory.progress import Progress, log
 from longstory.shorten.document import documents_of
 from longstory.shorten.registry import build
 from longstory.shorten.strategy import Strategy
 from longstory.shorten.summary import Summary
 
+AT_ONCE = 1000  # documents
 UNSPACED_RUN = r"\S{100}"
 
 

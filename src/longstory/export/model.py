@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from longstory.characters import batches
 from longstory.classify.classifier import Context, make_classifier
 from longstory.errors import LongstoryError
 from longstory.files import read_json
@@ -17,7 +18,6 @@ from longstory.study.classifier import load_classifier
 
 FORMAT = 1
 MANIFEST = "longstory.json"
-AT_ONCE = 1000  # documents
 
 
 class Model:
@@ -42,10 +42,9 @@ class Model:
         """A row for each text, and a column for each of `classes_`."""
         sources = [document.text for document in as_documents(texts)]
         probabilities = np.zeros((len(sources), len(self.classes_)))
-        for start in range(0, len(sources), AT_ONCE):
-            batch = sources[start : start + AT_ONCE]
-            read = self.classifier.read(self.strategy.transform(batch), batch)
-            probabilities[start : start + AT_ONCE] = self.classifier.predict_proba(read.features)
+        for batch in batches(sources):
+            read = self.classifier.read(self.strategy.transform(sources[batch]), sources[batch])
+            probabilities[batch] = self.classifier.predict_proba(read.features)
         return probabilities
 
     def predict(self, texts: Iterable[str]) -> NDArray[np.object_]:

@@ -1,24 +1,22 @@
 """Measuring texts in words or in a model's tokens, and finding where they may be cut."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
-from itertools import pairwise
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
 
 from longstory.characters import UNSPACED, Spans, code_points, matching, word_spans
 from longstory.errors import LongstoryError
 from longstory.learners.bag import Bag
+from longstory.shorten.counting import token_counter
 from longstory.shorten.document import Document, as_spans
 
 Unit = Literal["words", "tokens"]
 
 LONGEST_WORD = 48  # in tokens; a longer run of characters is data, and may be cut between tokens
-CHARACTERS_AT_ONCE = 2_000_000  # bounds the tokenizer's memory
 
 
 @dataclass(eq=False)
@@ -72,48 +70,25 @@ class Ruler:
     def __init__(self, unit: Unit, tokenizer: str | None) -> None:
         if unit == "tokens" and tokenizer is None:
             raise LongstoryError("To count tokens, name the model whose tokenizer to use; or count words.")
-        self.tokenizer = load_tokenizer(tokenizer) if unit == "tokens" and tokenizer else None
+        self.tokens = token_counter(tokenizer) if unit == "tokens" and tokenizer else None
 
     def count(self, texts: Sequence[str]) -> list[int]:
-        """The lengths of plain texts, special tokens apart."""
-        if self.tokenizer is None:
-            return [len(text.split()) for text in texts]
-        return [len(tokens) for tokens in self._tokenize(texts, self.tokenizer.encode_batch_fast)]
+        """The lengths of plain texts."""
+        return self.tokens.count(texts) if self.tokens else [len(text.split()) for text in texts]
 
     def within(self, document: Measured, spans: Spans) -> int | None:
         """The length of the text that the spans make, where that is known without counting it afresh."""
-        if document.token_ends is None:
-            if document.word_spans is None:
-                return None
-            first = np.searchsorted(document.words[:, 1], spans[:, 0], "right")
-            return int((np.searchsorted(document.words[:, 0], spans[:, 1]) - first).sum())
-        text = document.text
-        if self.word_by_word and all(text[a - 1 : a] in " \n" and text[b : b + 1] in " \n" for a, b in spans.tolist()):
-            before, after = document.token_ends.searchsorted(spans, "right").sum(axis=0)
-            return int(after - before)
-        return None
-
-    @cached_property
-    def word_by_word(self) -> bool:
-        """Whether a word has the same tokens wherever it stands, as with BERT's tokenizer."""
-        assert self.tokenizer
-        added = self.tokenizer.get_added_tokens_decoder().values()
-        return (
-            isinstance(self.tokenizer.normalizer, normalizers.BertNormalizer)
-            and isinstance(self.tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
-            and not any(token.rstrip or len(token.content.split()) > 1 for token in added)
-        )
-
-    def token_ends(self, texts: Sequence[str]) -> list[NDArray[np.int32]]:
-        """For each text, the character at which each of its tokens ends."""
-        assert self.tokenizer
-        encodings = self._tokenize(texts, self.tokenizer.encode_batch)
-        return [np.maximum.accumulate(np.array([end for _, end in each.offsets], np.int32)) for each in encodings]
+        if self.tokens and document.token_ends is not None:
+            return self.tokens.within(document.text, document.token_ends, spans)
+        if document.word_spans is None:
+            return None
+        first = np.searchsorted(document.words[:, 1], spans[:, 0], "right")
+        return int((np.searchsorted(document.words[:, 0], spans[:, 1]) - first).sum())
 
     def measure(self, documents: Sequence[Document]) -> list[Measured]:
         """The documents with their lengths. Those measured before are passed through."""
-        fresh = [d for d in documents if not (isinstance(d, Measured) and d.ruler.tokenizer is self.tokenizer)]
-        ends = self.token_ends([d.text for d in fresh]) if self.tokenizer else [None] * len(fresh)
+        fresh = [d for d in documents if not (isinstance(d, Measured) and d.ruler.tokens is self.tokens)]
+        ends = self.tokens.ends([d.text for d in fresh]) if self.tokens else [None] * len(fresh)
         measured: dict[Any, Any] = dict(zip(fresh, self.attach(fresh, ends), strict=True))
         return [measured.get(document, document) for document in documents]
 
@@ -126,27 +101,6 @@ class Ruler:
             length = len(document.text.split() if units is None else units)
             measured.append(Measured(**given, ruler=self, length=length, token_ends=ends, shelf=shelf, row=row))
         return measured
-
-    @staticmethod
-    def _tokenize(texts: Sequence[str], encode: Callable[..., list[Encoding]]) -> Iterator[Encoding]:
-        batches = np.cumsum([len(text) for text in texts]) // CHARACTERS_AT_ONCE
-        edges = [0, *(np.flatnonzero(np.diff(batches)) + 1), len(texts)]
-        for start, stop in pairwise(edges):
-            yield from encode(list(texts[start:stop]), add_special_tokens=False)
-
-
-@cache
-def load_tokenizer(model: str) -> Tokenizer:
-    if model.endswith(".json"):
-        tokenizer = Tokenizer.from_file(model)
-    else:
-        from longstory.neural.checkpoint import Checkpoint
-
-        tokenizer = Checkpoint(model).tokenizer().backend_tokenizer
-    # A saved tokenizer may cut or pad everything to a length of its own.
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return tokenizer
 
 
 def _split_unspaced(text: str, words: Spans, token_ends: NDArray[np.int32]) -> Spans:

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from longstory.characters import Spans
+from longstory.characters import Spans, batches
 from longstory.errors import LongstoryError
 from longstory.learners.examples import inner_folds
 from longstory.shorten.document import Document, Shortened, as_documents, as_spans, join
@@ -65,7 +65,9 @@ class Strategy(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Texts) -> list[str]:
-        return [shortened.text for shortened in self.shorten(X)]
+        documents = as_documents(X)
+        parts = batches([document.text for document in documents])
+        return [shortened.text for part in parts for shortened in self.shorten(documents[part])]
 
     def fit_transform(self, X: Texts, y: ArrayLike | None = None) -> list[str]:
         return [shortened.text for shortened in self.fit_shorten(X, y)]

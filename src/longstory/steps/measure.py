@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from longstory.files import write_table
-from longstory.shorten.ruler import Ruler
+from longstory.shorten.counting import token_counter
 from longstory.steps.tables import read_column
 
 
 def measure(output: Path, *, corpus: Path, model: Path) -> None:
     tokenizer, texts = str(model.with_name("tokenizer.json")), read_column(corpus, "text")
-    ruler, started = Ruler("tokens", tokenizer), time.perf_counter()
-    table = pd.DataFrame({"token_ends": pd.Series(ruler.token_ends(texts), dtype=object)})
+    counter, started = token_counter(tokenizer), time.perf_counter()
+    table = pd.DataFrame({"token_ends": pd.Series(counter.ends(texts), dtype=object)})
     write_table(table, output, tokenizer=tokenizer, seconds=time.perf_counter() - started)
