@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
 from longstory.neural.decoder import shares_beams
-from longstory.neural.device import Precision, choose_device, dtype_of, keep_freed_memory
+from longstory.neural.device import Precision, choose_device, dtype_of
 from longstory.neural.onednn import pack_linears
 from longstory.neural.search import search
 from longstory.neural.seq2seq import load_seq2seq, settle
@@ -106,7 +106,6 @@ class Summarizer:
         self.batch_bytes = _batch_bytes(self.model)
         if shares_beams(self.model):
             pack_linears(self.model)
-        keep_freed_memory()
 
     def summarize(self, texts: Sequence[str]) -> Summaries:
         documents = [self.reader.read(text) for text in texts]
