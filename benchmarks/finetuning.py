@@ -2,36 +2,38 @@
 
 Both are timed in mid-epoch, on tokenized texts and the same batches. Ours trains the embedding rows of
 all the texts, as in a real fold. Agreement is that of the losses over a few steps with dropout off.
+On CUDA, stock also runs under torch.compile, and ours with `cuda_graphs`; compiling and capture are not timed.
 
     python benchmarks/finetuning.py --precision bf16
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import torch
-from timing import neural_options, race, reviews
+from stand_ins import describe, workload
+from timing import neural_options, race
 
-from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.device import device_name
-from longstory.neural.finetune import FineTuner, Tokens, Training
-from longstory.neural.learner import Learner
+from longstory.neural.device import send
+from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.tokens import Tokens
 
 Step = Callable[[np.ndarray], torch.Tensor]
 
 
-def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any = None) -> Step:
-    model, training = (model or tuner.untrained(int(labels.max()) + 1, seed=0).model).train(), tuner.training
+def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any, pad_to: int | None = None) -> Step:
+    model, training = model.train(), tuner.training
     optimizer = torch.optim.AdamW(model.parameters(), training.learning_rate, weight_decay=0, fused=True)
     rows = [row.tolist() for row in np.split(tokens.ids, tokens.starts[1:])]
 
     def step(batch: np.ndarray) -> torch.Tensor:
         features = {"input_ids": [rows[text] for text in batch], "labels": labels[batch].tolist()}
-        inputs = tuner.tokenizer.stock.pad(features, return_tensors="pt").to(tuner.device)
+        inputs = tuner.tokenizer.stock.pad(features, pad_to_multiple_of=pad_to, return_tensors="np")
+        inputs = {name: send(values, tuner.device) for name, values in inputs.items()}
         with torch.autocast(tuner.device.type, torch.bfloat16, enabled=tuner.precision == "bf16"):
             loss = model(**inputs).loss
         loss.backward()
@@ -45,48 +47,61 @@ def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any 
 
 @contextmanager
 def our_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray) -> Iterator[Step]:
-    tuned, training = tuner.untrained(int(labels.max()) + 1, seed=0), tuner.training
-    learner = Learner(tuned, tokens, weight_decay=0, max_grad_norm=training.max_grad_norm, seed=0)
+    learner, take_step = tuner.learner(tuner.untrained(int(labels.max()) + 1, seed=0), tokens, seed=0)
 
     def step(batch: np.ndarray) -> torch.Tensor:
         shares = np.full(len(batch), 1 / len(batch), np.float32)
-        loss = learner.backward(tokens[batch], labels[batch], shares, seed=int(batch[0]))
-        learner.update(training.learning_rate)
-        return loss
+        return take_step(tokens[batch], labels[batch], shares, int(batch[0]), tuner.training.learning_rate)
 
     with learner.training():
         yield step
 
 
-def in_turns(step: Step, batches: np.ndarray, steps: int) -> Callable[[], Any]:
+def in_turns(step: Step, batches: np.ndarray, steps: int, warm_up: int) -> Callable[[], Any]:
     """Warms up, and then takes the next few batches at each call."""
     stream = cycle(batches)
-    step(next(stream))
+    for _ in range(warm_up):
+        step(next(stream))
     return lambda: [step(next(stream)) for _ in range(steps)]
 
 
 def main() -> None:
+    cuda = torch.cuda.is_available()
     parser = neural_options(__doc__, texts=2000, words=70)
     parser.add_argument("--batch-size", type=int, default=16)
-    parser.add_argument("--steps", type=int, default=3, help="in each round")
+    parser.add_argument("--steps", type=int, default=100 if cuda else 3, help="in each round")
     args = parser.parse_args()
-    texts, labels = reviews(args.texts, words=args.words, path=args.data)
-    tuner = FineTuner(Checkpoint(args.model), Training(), precision=args.precision)
+    checkpoint, texts, labels = workload(args.model, args.texts, args.words, args.data)
+    tuner = FineTuner(checkpoint, Training(), precision=args.precision)
     tokens = tuner.tokenize(texts)
     batches = np.arange(len(texts) - len(texts) % args.batch_size).reshape(-1, args.batch_size)
+    # On CUDA a whole epoch warms up, so that every shape is compiled or captured.
+    turns = partial(in_turns, batches=batches, steps=args.steps, warm_up=len(batches) if cuda else 1)
 
-    print(f"{args.model}, {args.precision}, {device_name(tuner.device)}, {torch.get_num_threads()} threads")
+    def stock(pad_to: int | None = None, **compiling: Any) -> Step:
+        model = tuner.untrained(int(labels.max()) + 1, seed=0).model
+        return stock_step(tuner, tokens, labels, torch.compile(model, **compiling) if compiling else model, pad_to)
+
+    print(describe(args.model, args.precision))
     print(f"  {args.steps} steps of {args.batch_size} texts, {tokens.counts.mean():.0f} tokens on average")
-    stock = in_turns(stock_step(tuner, tokens, labels), batches, args.steps)
-    with our_step(tuner, tokens, labels) as ours:
-        seconds = race(in_turns(ours, batches, args.steps), {"stock": stock}, args.rounds)
-    print(f"  {seconds / args.steps:.4f} s a step")
+    ways = {"stock": turns(stock())}
+    if cuda:
+        ways["stock, compiled"] = turns(stock(dynamic=True))
+        ways["stock, compiled with graphs"] = turns(stock(32, dynamic=False, mode="reduce-overhead"))
+    floor, goal = (2.5, 5) if cuda else (1.5, 2)
+    for graphs in (False, True) if cuda else (False,):
+        if graphs:
+            print("  with cuda_graphs")
+        tuner.training = Training(cuda_graphs=graphs)
+        with our_step(tuner, tokens, labels) as ours:
+            seconds = race(turns(ours), ways, args.rounds, floor=floor, goal=goal)
+        print(f"  {seconds / args.steps:.4f} s a step")
 
-    tuner.training = replace(tuner.training, dropout=0.0)
-    expected = stock_step(tuner, tokens, labels)
-    with our_step(tuner, tokens, labels) as ours:
-        gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[:3])
-    print(f"  agreement: largest difference in loss {gap:.1e}")
+        tuner.training = Training(cuda_graphs=graphs, dropout=0.0)
+        expected = stock()
+        with our_step(tuner, tokens, labels) as ours:
+            gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[: 20 if cuda else 3])
+        print(f"  agreement: largest difference in loss {gap:.1e}")
 
 
 if __name__ == "__main__":
