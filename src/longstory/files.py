@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
 
 @contextmanager
@@ -33,12 +34,15 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_table(table: "pd.DataFrame", path: Path, **facts: Any) -> None:
+def write_table(table: "pd.DataFrame | pa.Table", path: Path, **facts: Any) -> None:
     """Write Parquet. The facts come back as `pd.read_parquet(path).attrs`."""
-    table = table.copy(deep=False)
-    table.attrs = facts
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = table if isinstance(table, pa.Table) else pa.Table.from_pandas(table, preserve_index=False)
+    metadata = (table.schema.metadata or {}) | {b"PANDAS_ATTRS": json.dumps(facts)}
     with replacing(path) as draft:
-        table.to_parquet(draft, index=False)
+        pq.write_table(table.replace_schema_metadata(metadata), draft, row_group_size=2**15)
 
 
 def write_json(content: Any, path: Path) -> None:

@@ -6,6 +6,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import mutual_info_classif
 from xgboost import XGBClassifier
 
+from longstory.characters import batches
 from longstory.learners.bag import Bag
 from longstory.learners.trees import boost
 from longstory.shorten import word_list
@@ -40,6 +41,17 @@ def test_mutual_information_is_scikit_learns(sample):
     counts, labels = sample[0].astype(int), sample[1]
     ours = Bag(sparse.csr_array(counts), np.arange(150)).mutual_information(labels)
     np.testing.assert_allclose(ours, mutual_info_classif(counts, labels), atol=1e-10)
+
+
+def test_a_corpus_counted_in_batches_gives_the_same_bag_and_information(imdb, monkeypatch):
+    texts, labels = imdb["text"][imdb["text"].map(str.isascii)][:30], np.arange(30) % 3
+    monkeypatch.setattr("longstory.learners.bag.batches", lambda texts: batches(texts, 9000))
+    monkeypatch.setattr("longstory.learners.bag.DOCUMENTS_AT_ONCE", 7)
+    bag, theirs = Bag.of(texts), CountVectorizer().fit_transform(texts)
+    np.testing.assert_array_equal(bag.counts.toarray(), theirs.toarray())
+    np.testing.assert_allclose(
+        bag.mutual_information(labels)[::20], mutual_info_classif(theirs[:, ::20], labels), atol=1e-12
+    )
 
 
 def test_importance_is_xgbclassifiers(sample):

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 from crash import check
 from reviews import reviews
 from studies import predictions, study
@@ -15,7 +16,7 @@ def test_a_run_killed_at_random_moments_ends_with_the_same_predictions(tmp_path,
 
 
 def test_a_disk_that_fills_at_any_write_leaves_nothing_half_written(here, monkeypatch):
-    settings, write, writes = study(reviews(30), strategies=["text_guide"]), pd.DataFrame.to_parquet, []
+    settings, write, writes = study(reviews(30), strategies=["text_guide"]), pq.write_table, []
     expected = predictions(settings)
     shutil.rmtree("results")
 
@@ -26,11 +27,11 @@ def test_a_disk_that_fills_at_any_write_leaves_nothing_half_written(here, monkey
         Path(path).write_bytes(b"PAR1")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(pd.DataFrame, "to_parquet", fails_once_for_each_file)
+    monkeypatch.setattr(pq, "write_table", fails_once_for_each_file)
     while not Path("results/test/study.json").exists():
         with suppress(OSError):
             predictions(settings)
-    monkeypatch.setattr(pd.DataFrame, "to_parquet", write)
+    monkeypatch.setattr(pq, "write_table", write)
     assert len(writes) > 10
     assert not list(Path("results").rglob("*.draft"))
     pd.testing.assert_frame_equal(predictions(settings), expected)

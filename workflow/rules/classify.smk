@@ -38,7 +38,7 @@ rule classify:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("classify"),
         mem_mb=memory("classify"),
         runtime=minutes("classify"),
     params:

@@ -30,7 +30,7 @@ rule read:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("read"),
         mem_mb=memory("read"),
         runtime=minutes("read"),
     params:
@@ -54,7 +54,7 @@ rule filter:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("filter"),
         mem_mb=memory("filter"),
         runtime=minutes("filter"),
     params:
@@ -78,7 +78,7 @@ rule split:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("split"),
         mem_mb=memory("split"),
         runtime=minutes("split"),
     params:
@@ -102,7 +102,7 @@ rule locate:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("locate"),
         mem_mb=memory("locate"),
         runtime=minutes("locate"),
     params:

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from math import ceil
 
+import psutil
 from joblib import cpu_count
 
 from longstory.hardware import gpus
@@ -30,6 +32,16 @@ workflow.register_resource("real_gpus", len(SEATS) or 1)
 def here(amount):
     """Of this machine. A job on a cluster takes none."""
     return lambda wildcards: amount if workflow.local_exec else 0
+
+
+def share(rule):
+    """One core; or, of a job that needs much of the memory, as great a share of the cores."""
+
+    def cores(wildcards):
+        memory = requests.least_memory_mb(step(rule, wildcards)) * 1e6 / psutil.virtual_memory().total
+        return min(max(ceil(CORES * memory), 1), CORES) if workflow.local_exec else 0
+
+    return cores
 
 
 def whole_gpus(wildcards):

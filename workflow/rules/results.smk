@@ -14,7 +14,7 @@ rule aggregate:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("aggregate"),
         mem_mb=memory("aggregate"),
         runtime=minutes("aggregate"),
     params:

@@ -11,7 +11,7 @@ rule measure:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("measure"),
         mem_mb=memory("measure"),
         runtime=minutes("measure"),
     params:
@@ -62,7 +62,7 @@ rule count_words:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("count_words"),
         mem_mb=memory("count_words"),
         runtime=minutes("count_words"),
     params:
@@ -86,7 +86,7 @@ rule rank_words:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("rank_words"),
         mem_mb=memory("rank_words"),
         runtime=minutes("rank_words"),
     params:
@@ -110,7 +110,7 @@ rule shorten:
     conda:
         "../../envs/longstory.yaml"
     resources:
-        real_cores=here(1),
+        real_cores=share("shorten"),
         mem_mb=memory("shorten"),
         runtime=minutes("shorten"),
     params:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
-from longstory.characters import UNSPACED, matching, terms
+from longstory.characters import UNSPACED, batches, matching, terms
+
+DOCUMENTS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,37 @@ class Bag:
     def of(cls, texts: Iterable[str]) -> Self:
         """What scikit-learn's CountVectorizer gives, for every script."""
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        rows = [np.fromiter(map(numbers.__getitem__, terms(text)[0]), np.int32) for text in texts]
-        ends = np.cumsum([0, *map(len, rows)])
-        ones = np.ones(ends[-1], np.int32)
-        counts = sparse.csr_array((ones, np.concatenate(rows), ends), shape=(len(rows), len(numbers)))
-        counts.sum_duplicates()
+        parts, texts = [], list(texts)
+        for batch in batches(texts):
+            rows = [np.fromiter(map(numbers.__getitem__, terms(text)[0]), np.int32) for text in texts[batch]]
+            ends = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+            part = sparse.csr_array((np.ones(ends[-1], np.int32), np.concatenate(rows), ends), (len(rows), 2**31 - 1))
+            part.sum_duplicates()
+            parts.append(part.copy())  # which frees the repeats' room
         alone = matching(UNSPACED)
         vocabulary = sorted(term for term in numbers if len(term) > 1 or alone[ord(term)])
-        counts = counts[:, [numbers[term] for term in vocabulary]]
-        counts.sort_indices()
-        return cls(counts, np.array(vocabulary, object))
+        columns = np.array([numbers[term] for term in vocabulary], np.int32)
+        for number, part in enumerate(parts):
+            part.resize(part.shape[0], len(numbers))
+            parts[number] = part[:, columns].sorted_indices()
+        return cls(sparse.vstack(parts), np.array(vocabulary, object))
 
     def __getitem__(self, rows: NDArray[np.intp]) -> Self:
         """The bag that these documents alone would give."""
         counts = self.counts[rows]
-        present = np.flatnonzero(np.bincount(counts.indices, minlength=len(self.vocabulary)))
-        return type(self)(counts[:, present], self.vocabulary[present])
+        present = np.zeros(len(self.vocabulary), bool)
+        present[counts.indices] = True
+        columns = (present.cumsum(dtype=np.int32) - 1)[counts.indices]
+        shape = counts.shape[0], np.count_nonzero(present)
+        return type(self)(sparse.csr_array((counts.data, columns, counts.indptr), shape), self.vocabulary[present])
+
+    def presence(self, labels: NDArray[np.intp]) -> sparse.csr_array:
+        """How many documents of each class hold each term."""
+        members = sparse.eye_array(labels.max() + 1, format="csr", dtype=np.int32)[labels]
+        held = sparse.csr_array(
+            (np.ones_like(self.counts.data), self.counts.indices, self.counts.indptr), self.counts.shape
+        )
+        return members.T.tocsr() @ held
 
     def save(self, path: Path) -> None:
         vocabulary = np.frombuffer(" ".join(self.vocabulary).encode(), np.uint8)
@@ -62,23 +79,25 @@ class Bag:
         With f(n) = n log n, N times it is the sum of f over the table of counts by class, less that over
         each margin, plus f(N). Documents without the term enter by subtraction, so all stays sparse.
         """
-        cells = self.counts.tocoo()
-        documents, width = cells.shape
-        classes = np.bincount(labels)
-        levels = int(cells.data.max(initial=0)) + 1
+        documents, width = self.counts.shape
+        classes, levels = np.bincount(labels), int(self.counts.data.max(initial=0)) + 1
+        # For each term, how many documents of each class hold it how many times.
+        joint = sparse.csr_array((width, len(classes) * levels), dtype=np.int32)
+        for start in range(0, documents, DOCUMENTS_AT_ONCE):
+            cells = self.counts[start : start + DOCUMENTS_AT_ONCE].tocoo()
+            within = labels[start + cells.row] * levels + cells.data
+            joint += sparse.csr_array((np.ones_like(cells.data), (cells.col, within)), joint.shape)
+        joint = joint.tocoo()
+        by_class, by_count = (
+            sparse.csr_array((joint.data, (joint.row, margin)), joint.shape).tocoo()
+            for margin in np.divmod(joint.col, levels)
+        )
 
-        def tally(within: NDArray[np.intp] | int, size: int) -> tuple[NDArray[np.intp], ...]:
-            keys, number = np.unique(cells.col.astype(np.int64) * size + within, return_counts=True)
-            return keys // size, keys % size, number
-
-        def f(n: NDArray[np.intp] | int) -> NDArray[np.float64]:
+        def f(n: NDArray[np.number] | int) -> NDArray[np.float64]:
             return xlogy(n, n)
 
-        label = labels[cells.row]
-        term, _, joint = tally(label * levels + cells.data, len(classes) * levels)
-        total = np.bincount(term, f(joint), width).astype(float)
-        term, of_class, present = tally(label, len(classes))
-        total += np.bincount(term, f(classes[of_class] - present) - f(classes[of_class]), width)
-        term, _, by_count = tally(cells.data, levels)
-        total -= np.bincount(term, f(by_count), width) + f(documents - np.bincount(cells.col, minlength=width))
+        size = classes[by_class.col]
+        total = np.bincount(joint.row, f(joint.data), width).astype(float)
+        total += np.bincount(by_class.row, f(size - by_class.data) - f(size), width)
+        total -= np.bincount(by_count.row, f(by_count.data), width) + f(documents - joint.sum(axis=1))
         return ((total + f(documents)) / documents).clip(min=0)

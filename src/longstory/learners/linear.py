@@ -33,7 +33,7 @@ class Linear:
             return cls(np.zeros((X.shape[1], 1)), np.zeros(1))
         solver = "newton-cg" if X.shape[1] * examples.classes > MOST_FOR_LBFGS else "lbfgs"
         model = LogisticRegression(solver=solver, warm_start=True, max_iter=200)
-        train, held = X[~dev], X[dev]
+        train, held = (X[~dev], X[dev]) if dev.any() else (X, None)
         best, lowest = WITHOUT_DEV, np.inf
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             for c in INVERSE_PENALTIES if dev.any() else ():

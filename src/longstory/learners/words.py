@@ -31,12 +31,13 @@ class WordModel:
         bag: Bag = examples.features
         if not len(bag.vocabulary):
             raise LongstoryError("The texts hold no words to learn from. Check the text column and the budget.")
-        documents = np.bincount(bag.counts.indices, minlength=len(bag.vocabulary))
+        presence = bag.presence(examples.labels)
+        documents = presence.sum(axis=0)
         common = np.sort(np.argsort(-documents, kind="stable")[:MOST_WORDS])
-        counts, scale = (bag.counts[:, common], np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1)
+        scale = np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1
         if by_class:
-            scale = np.sqrt(scale * _unevenness(counts, examples))
-        return cls(bag.vocabulary[common], scale, Linear.fit(_weigh(counts, scale), examples))
+            scale = np.sqrt(scale * _unevenness(presence[:, common].toarray()))
+        return cls(bag.vocabulary[common], scale, Linear.fit(_weigh(bag.counts[:, common], scale), examples))
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -63,16 +64,15 @@ class WordModel:
         return self.linear.predict_proba(_weigh(counts, self.scale))
 
 
-def _unevenness(counts: sparse.csr_array, examples: Examples) -> NDArray[np.float64]:
+def _unevenness(presence: NDArray[np.int32]) -> NDArray[np.float64]:
     """The largest naive Bayes log-count ratio of any class against the rest (Wang and Manning 2012)."""
-    members = sparse.eye_array(examples.classes, format="csr")[examples.labels]
-    own = (members.T @ counts.sign()).toarray()
-    own, rest = own + 1, own.sum(axis=0) - own + 1
+    own, rest = presence + 1.0, presence.sum(axis=0) - presence + 1.0
     return np.abs(np.log(own / rest * (rest.sum(axis=1) / own.sum(axis=1))[:, None])).max(axis=0)
 
 
 def _weigh(counts: sparse.csr_array, scale: NDArray[np.float64]) -> sparse.csr_array:
-    """As TfidfTransformer(sublinear_tf=True) does."""
-    weighted = counts.astype(np.float32)
-    weighted.data[:] = (1 + np.log(weighted.data)) * scale[weighted.indices]
-    return normalize(weighted, copy=False)
+    """As TfidfTransformer(sublinear_tf=True) does, in place of the counts."""
+    counts.data = np.log(counts.data, dtype=np.float32)
+    counts.data += 1
+    counts.data *= scale.astype(np.float32)[counts.indices]
+    return normalize(counts, copy=False)

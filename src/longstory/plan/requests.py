@@ -17,6 +17,11 @@ def memory_mb(step: Step, attempt: int) -> int:
     return ceil((3000 if step.rule in NEURAL else 1500) + 16 * text + model) * attempt
 
 
+def least_memory_mb(step: Step) -> float:
+    """What a job without a model comes to hold of its corpus. The hungriest take eight times the text."""
+    return 8 * _text_mb(step)
+
+
 def minutes(step: Step, attempt: int) -> int:
     """A job that runs out of time loses little: its retry has twice as long, and resumes."""
     text, weights = _text_mb(step), _weights_mb(step)

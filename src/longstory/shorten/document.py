@@ -27,7 +27,7 @@ class Document:
     """A summary generated ahead of time."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Shortened:
     """What is left of a document: spans of its source, or a text of its own."""
 

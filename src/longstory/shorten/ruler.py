@@ -39,7 +39,7 @@ class Measured(Document):
     token_ends: NDArray[np.int32] | None = field(repr=False)
     shelf: Shelf = field(repr=False)
     row: int
-    passages: dict[int, NDArray[np.intp]] = field(default_factory=dict, init=False, repr=False)
+    passages: dict[int, NDArray[np.int32]] = field(default_factory=dict, init=False, repr=False)
     """The edges of its sentences, by their longest length, kept for the next fold."""
 
     @cached_property
@@ -47,6 +47,10 @@ class Measured(Document):
         """The pieces that a strategy may keep or leave."""
         words = word_spans(self.text) if self.word_spans is None else self.word_spans
         return words if self.token_ends is None else _split_unspaced(self.text, words, self.token_ends)
+
+    def forget_words(self) -> None:
+        """They take more memory than the text does, and are quickly found again."""
+        vars(self).pop("words", None)
 
     @property
     def before(self) -> NDArray[np.intp]:
@@ -105,7 +109,7 @@ class Ruler:
 
 def _split_unspaced(text: str, words: Spans, token_ends: NDArray[np.int32]) -> Spans:
     """Let cuts fall between tokens in scripts without spaces, and in runs too long to be words."""
-    if not len(words):
+    if not len(words) or (text.isascii() and (words[:, 1] - words[:, 0]).max() < LONGEST_WORD):
         return words
     owner = np.searchsorted(words[:, 1], token_ends).clip(max=len(words) - 1)
     inside = (words[owner, 0] < token_ends) & (token_ends < words[owner, 1])

@@ -41,11 +41,11 @@ class Sentences:
         return selection.spans()
 
 
-def _edges(document: Measured, longest: int) -> NDArray[np.intp]:
+def _edges(document: Measured, longest: int) -> NDArray[np.int32]:
     starts = [found["start_index"] for found in get_sentence_boundaries("en", document.text)]
     edges = sorted({0, *document.words[:, 0].searchsorted(starts).tolist(), len(document.words)})
     firsts: list[int] = []
     for start, stop in pairwise(edges):
         pieces = -((start - stop) // longest)
         firsts += (start + piece * (stop - start) // pieces for piece in range(pieces))
-    return np.array([*firsts, edges[-1]])
+    return np.array([*firsts, edges[-1]], np.int32)

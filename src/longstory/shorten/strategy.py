@@ -103,11 +103,11 @@ class Strategy(TransformerMixin, BaseEstimator):
 
     def reduce(self, documents: list[Measured]) -> list[Shortened]:
         """Select within the budget. A document that fits stays as it is."""
-        result = [whole(document) for document in documents]
-        allowed = {row: self.budget for row, document in enumerate(documents) if document.length > self.budget}
+        result = {row: whole(document) for row, document in enumerate(documents) if document.length <= self.budget}
+        allowed = {row: self.budget for row in range(len(documents)) if row not in result}
         while allowed:
             rows = list(allowed)
-            chosen = [self._apart(self.select(documents[row], allowed[row])) for row in rows]
+            chosen = [self._choose(documents[row], allowed[row]) for row in rows]
             for row, shortened in zip(rows, kept([documents[row] for row in rows], chosen), strict=True):
                 result[row] = shortened
                 # A word can take more tokens beside new neighbours. Then choose again, with less to spend.
@@ -118,11 +118,13 @@ class Strategy(TransformerMixin, BaseEstimator):
                     raise LongstoryError(f"{type(self).__name__}.select keeps more than the budget it is given.")
                 else:
                     allowed[row] = max(allowed[row] - excess, 0)
-        return result
+        return [result[row] for row in range(len(documents))]
 
-    def _apart(self, chosen: Any) -> Spans:
-        spans = as_spans(chosen)
-        if (np.diff(spans[np.argsort(spans[:, 0], kind="stable")].ravel()) < 0).any():
+    def _choose(self, document: Measured, budget: int) -> Spans:
+        spans = as_spans(self.select(document, budget))
+        document.forget_words()
+        edges = spans[spans[:, 0].argsort(kind="stable")].ravel()
+        if (edges[1:] < edges[:-1]).any():
             raise LongstoryError(f"{type(self).__name__}.select gives spans that overlap or run backwards.")
         return spans
 

@@ -11,7 +11,7 @@ from longstory.learners.bag import Bag
 from longstory.learners.examples import Examples, inner_folds
 from longstory.learners.words import WordModel
 from longstory.stats.metrics import score
-from longstory.steps.tables import read_folds
+from longstory.steps.tables import read_folds, read_parts
 
 PARTS = 10
 MOST_DOCUMENTS = 3000
@@ -22,7 +22,8 @@ def locate(output: Path, *, corpus: Path, folds: Path) -> None:
 
     This describes the corpus, and no strategy or classifier sees it.
     """
-    table = pd.read_parquet(corpus, columns=["text", "label"]).assign(group=read_folds(folds)[0].groups)
+    table = pd.concat(read_parts(corpus, ["text", "label"]), ignore_index=True)
+    table = table.assign(group=read_folds(folds)[0].groups)
     table = table.sample(min(len(table), MOST_DOCUMENTS), random_state=0)
     classes, truth = np.unique(table["label"].to_numpy(), return_inverse=True)
     whole, groups = Bag.of(table["text"]), table["group"].to_numpy()

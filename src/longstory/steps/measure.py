@@ -3,15 +3,16 @@
 import time
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
 
+from longstory.characters import batches
 from longstory.files import write_table
 from longstory.shorten.counting import token_counter
 from longstory.steps.tables import read_column
 
 
 def measure(output: Path, *, corpus: Path, model: Path) -> None:
-    tokenizer, texts = str(model.with_name("tokenizer.json")), read_column(corpus, "text")
-    counter, started = token_counter(tokenizer), time.perf_counter()
-    table = pd.DataFrame({"token_ends": pd.Series(counter.ends(texts), dtype=object)})
-    write_table(table, output, tokenizer=tokenizer, seconds=time.perf_counter() - started)
+    tokenizer = str(model.with_name("tokenizer.json"))
+    counter, texts, started = token_counter(tokenizer), read_column(corpus, "text"), time.perf_counter()
+    ends = pa.chunked_array((counter.ends(texts[batch]) for batch in batches(texts)), pa.list_(pa.int32()))
+    write_table(pa.table({"token_ends": ends}), output, tokenizer=tokenizer, seconds=time.perf_counter() - started)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from longstory.files import write_table
 from longstory.progress import Progress, log
 from longstory.shorten.document import Document, Shortened, documents_of
 from longstory.shorten.registry import import_strategy
 from longstory.shorten.ruler import Measured, Ruler
-from longstory.steps.tables import read_column, read_folds
+from longstory.steps.tables import read_column, read_facts, read_folds, read_parts
 from longstory.store import TextStore
 
 
@@ -29,32 +30,32 @@ def shorten(
     summaries: Path | None = None,
 ) -> None:
     """`tokens`, `word_lists` and `summaries` are dear work that earlier steps did for many strategies at once."""
-    labels, given = np.array(read_column(corpus, "label")), documents_of(pd.read_parquet(corpus))
     strategy: Any = import_strategy(kind)(**parameters, unit="tokens" if tokens else "words")
+    documents: Any = [document for part in read_parts(corpus) for document in documents_of(part)]
     facts: dict[str, Any] = {"chosen": {}}
     learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new
     if summaries:
-        given, stored = with_summaries(given, summaries)
+        documents, stored = with_summaries(documents, summaries)
         applying, facts["overflowed"] = float(stored["seconds"].sum()), int(stored["overflowed"].sum())
-        log.info(f"{facts['overflowed']:,} of {len(given):,} documents were longer than the summarizer's input")
+        log.info(f"{facts['overflowed']:,} of {len(documents):,} documents were longer than the summarizer's input")
     if word_lists:
         lists = pd.read_parquet(word_lists)
         learning = lists.attrs["seconds"]
 
     if tokens:
-        measured = pd.read_parquet(tokens)
-        strategy.tokenizer = measured.attrs["tokenizer"]
-        documents = Ruler("tokens", strategy.tokenizer).attach(given, measured["token_ends"])
-        applying += measured.attrs["seconds"] if strategy.budgeted else 0  # else it only served the statistics
+        measuring = read_facts(tokens)
+        strategy.tokenizer = measuring["tokenizer"]
+        documents = Ruler("tokens", strategy.tokenizer).attach(documents, read_column(tokens, "token_ends"))
+        applying += measuring["seconds"] if strategy.budgeted else 0  # else it only served the statistics
     else:
-        documents = strategy.measure(given)
+        documents = strategy.measure(documents)
 
     if folds is None:
         started = time.perf_counter()
         tables = [_table(None, documents, strategy.fit(documents).shorten(documents))]
         applying += time.perf_counter() - started
     else:
-        parts, tables = read_folds(folds), []
+        parts, labels, tables = read_folds(folds), np.array(read_column(corpus, "label")), []
         progress = Progress("folds", len(parts))
         for fold in parts:
             started, train = time.perf_counter(), [documents[row] for row in fold.train]
@@ -71,9 +72,11 @@ def shorten(
                 applying += each * len(documents)
                 learning += max(learned - started - each * len(train), 0)
             tables.append(_table(fold.number, documents, [both[i] for i in np.argsort([*fold.train, *others])]))
+            del seen, both
             facts["chosen"][str(fold.number)] = getattr(strategy, "chosen_", {})
             progress.advance()
-    write_table(pd.concat(tables), output, seconds=learning + applying, seconds_each=applying / len(documents), **facts)
+    facts |= {"seconds": learning + applying, "seconds_each": applying / len(documents)}
+    write_table(pa.concat_tables(tables), output, **facts)
 
 
 def with_summaries(documents: list[Document], store: Path) -> tuple[list[Document], pd.DataFrame]:
@@ -82,11 +85,12 @@ def with_summaries(documents: list[Document], store: Path) -> tuple[list[Documen
     return [replace(each, generated=text) for each, text in zip(documents, stored["summary"], strict=True)], stored
 
 
-def _table(fold: int | None, documents: list[Measured], shortened: list[Shortened]) -> pd.DataFrame:
+def _table(fold: int | None, documents: list[Measured], shortened: list[Shortened]) -> pa.Table:
     """Spans alone are kept where there are any: the corpus has their text."""
-    return pd.DataFrame({
-        "fold": pd.array([fold] * len(documents), "Int64"),
-        "spans": pd.Series([None if each.spans is None else each.spans.ravel() for each in shortened], dtype=object),
+    spans = [None if each.spans is None else each.spans.ravel() for each in shortened]
+    return pa.table({
+        "fold": pa.array([fold] * len(documents), pa.int64()),
+        "spans": pa.array(spans, pa.list_(pa.int32())),
         "text": [each.text if each.spans is None else "" for each in shortened],
         "length": [each.length for each in shortened],
         "changed": [each.text != document.text for each, document in zip(shortened, documents, strict=True)],

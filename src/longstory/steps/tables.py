@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from longstory.shorten.document import as_spans, join
@@ -31,13 +35,25 @@ def read_folds(path: Path) -> list[Fold]:
     return folds
 
 
-def read_column(corpus: Path, name: str) -> list[str]:
-    return pd.read_parquet(corpus, columns=[name])[name].tolist()
+def read_parts(path: Path, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
+    """A few rows at a time, since decoding a whole file takes several times its size."""
+    file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+    return (batch.to_pandas() for batch in file.iter_batches(2048, columns=columns))
+
+
+def read_column(path: Path, name: str) -> list[Any]:
+    return [value for part in read_parts(path, [name]) for value in part[name].tolist()]
+
+
+def read_facts(path: Path) -> dict[Any, Any]:
+    return pd.read_parquet(path, columns=[]).attrs
 
 
 def shortened_texts(sources: list[str], shortened: Path) -> Iterator[tuple[int | None, list[str]]]:
     """Each fold with all documents' texts; or, if the strategy learns nothing, None with the only ones."""
-    for fold, table in pd.read_parquet(shortened).groupby("fold", dropna=False):
-        rows = zip(sources, table["spans"], table["text"].tolist(), strict=True)
-        texts = [text if spans is None else join(source, as_spans(spans)) for source, spans, text in rows]
-        yield None if pd.isna(fold) else int(fold), texts
+    parts = read_parts(shortened, ["fold", "spans", "text"])
+    rows = (row for part in parts for row in zip(part["fold"].fillna(-1), part["spans"], part["text"], strict=True))
+    for fold, version in groupby(rows, key=itemgetter(0)):
+        both = zip(sources, version, strict=True)
+        texts = [text if spans is None else join(source, as_spans(spans)) for source, (_, spans, text) in both]
+        yield None if fold < 0 else int(fold), texts
