@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import yaml
 from reviews import reviews
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 from studies import ROOT, run, study
 
 from longstory import LongstoryError
@@ -91,6 +91,20 @@ def test_a_users_own_split_and_names_that_look_like_numbers_come_through(here):
     )
     assert set(Results(results).ranking["strategy"]) == {"007", "NA"}
     assert pd.read_parquet(results / "predictions.parquet")["id"].unique().tolist() == data["id"][40:].tolist()
+
+
+def test_datasets_with_other_classes_share_one_table_of_predictions(here):
+    films = reviews(60)
+    films.assign(label=films["label"].map({"pos": "yes", "neg": "no"}))[:45].to_csv("votes.csv", index=False)
+    datasets = [{"name": "data", "path": "data.csv"}, {"name": "votes", "path": "votes.csv"}]
+    results = run(study(films, datasets=datasets, strategies=["head", "full"], seeds=[7, 3]), "bootstrap")
+    tested = pd.read_parquet(results / "predictions.parquet")
+    assert tested["budget"].dtype == "Int64" and tested["budget"].isna().equals(tested["strategy"] == "full")
+    assert tested.groupby("dataset")[["p_pos", "p_yes"]].count().to_numpy().tolist() == [[60 * 4, 0], [0, 45 * 4]]
+    scores = Results(results).csv("scores").query("metric == 'roc_auc'").set_index(["dataset", "strategy"])["value"]
+    votes = tested.query("dataset == 'votes' and strategy == 'head'")
+    by_seed = [roc_auc_score(rows["label"] == "yes", rows["p_yes"]) for _, rows in votes.groupby("seed")]
+    assert scores["votes", "head"] == pytest.approx(np.mean(by_seed))
 
 
 def test_a_study_of_one_run_is_reported_too(here):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from longstory.study.dataset import Reading
 
 COLUMNS = ("id", "text", "label", "words", "group", "fold", "split", "summary", "extract", "word_spans")
+SOURCES = {"imdb-sample": read_imdb_sample, "imdb": read_imdb, "indosum": read_indosum}
 
 
 class Unsuitable(Exception):
@@ -32,15 +33,14 @@ def read_corpus(reading: "Reading", path: Path | None) -> pd.DataFrame:
     `extract` and `word_spans` are flat lists of character spans: start, end, start, end. An empty text or
     label is "". `path` is the file, folder or archive, and may be None for imdb-sample alone.
     """
-    if not reading.source and path is not None:
-        return corpus_of(read_table(path, _named(reading).values()), reading, path)
-    if path is not None:
-        check_exists(path)
-    if reading.source == "imdb-sample":
-        return _completed(_as_asked(read_imdb_sample(path), reading))
-    if path is None or reading.source is None:
-        raise LongstoryError("There is nothing to read. Give a `path`.")
-    return _completed(_as_asked({"imdb": read_imdb, "indosum": read_indosum}[reading.source](path), reading))
+    if path is None:
+        if reading.source != "imdb-sample":
+            raise LongstoryError("There is nothing to read. Give a `path`.")
+        return _completed(_as_asked(read_imdb_sample(None), reading))
+    check_exists(path)
+    if reading.source:
+        return _completed(_as_asked(SOURCES[reading.source](path), reading))
+    return corpus_of(read_table(path, _named(reading).values()), reading, path)
 
 
 def _completed(corpus: pd.DataFrame) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def cost(results: Results, dataset: str) -> Named:
 
 
 def signal(results: Results, dataset: str) -> Named:
-    rows = results.data("signal").query("dataset == @dataset")
+    rows = results.data("signal", dataset)
     figure, (axes,) = panels([1.7])
     axes.plot(rows["position"], rows["roc_auc"], "o-", color=BLUE)
     axes.axhline(0.5, color=GREY, linestyle=":", label="guessing")
@@ -73,7 +73,7 @@ def signal(results: Results, dataset: str) -> Named:
 
 def looks(results: Results, dataset: str) -> pd.DataFrame:
     """Where each strategy with a choice to make looks, as the first of its classifiers counts."""
-    rows = results.data("coverage").query("dataset == @dataset").drop_duplicates(["strategy", "budget"])
+    rows = results.data("coverage", dataset).drop_duplicates(["strategy", "budget"])
     rows = rows.loc[np.array([min(positions) < 1 for positions in rows["positions"]], bool)]
     names = [
         name if pd.isna(budget) else f"{name} at {budget}"

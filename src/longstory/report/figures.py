@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from longstory.report import words
 from longstory.report.cost_figures import cost, positions, signal
-from longstory.report.results import METRIC_NAMES, Results
+from longstory.report.results import METRIC_NAMES, Results, rows_of
 from longstory.report.style import BLUE, GREY, SERIES, VERDICTS, VERMILION, Named, panels
 
 ROW = 0.24  # inches
@@ -25,14 +25,14 @@ def figures(results: Results) -> Named:
 
 
 def corpus_lengths(results: Results, dataset: str) -> Named:
-    kept, dropped = (_of(results.data(name), dataset)["words"] for name in ("documents", "dropped"))
+    kept, dropped = (results.data(name, dataset)["words"] for name in ("documents", "dropped"))
     yield "lengths", _histogram(pd.concat([kept, dropped]).value_counts(), f"All of {dataset}", "words")
     yield "filtered_lengths", _histogram(kept.value_counts(), f"What the study uses of {dataset}", "words")
 
 
 def summary_lengths(results: Results, dataset: str) -> Named:
     """Each summary that keeps a length of its own, as the first of its classifiers counts it."""
-    lengths = _of(results.data("lengths").merge(results.csv("costs")), dataset)
+    lengths = results.data("lengths", dataset).merge(results.csv("costs"))
     for strategy, rows in lengths[lengths["budget"].isna()].groupby("strategy", sort=False):
         if "within_budget" in results.study["strategies"][strategy]["parameters"]:
             rows = rows[rows["classifier"] == rows["classifier"].iloc[0]]
@@ -83,9 +83,11 @@ def _intervals(
 ) -> tuple[Figure, list[Axes]]:
     figure, all_axes = panels([ROW * (len(rows) + 0.5) for _, rows in families])
     for axes, (title, rows) in zip(all_axes, families, strict=True):
-        for y, (verdict, value, low, high) in enumerate(rows[["verdict", *columns]].itertuples(index=False)):
-            colour, marker = VERDICTS[verdict]
-            axes.plot([low, high], [y, y], color=colour, linewidth=1.4)
+        placed = rows.assign(y=range(len(rows)))[["y", *columns]]
+        for verdict, alike in placed.groupby(rows["verdict"], sort=False):
+            colour, marker = VERDICTS[str(verdict)]
+            y, value, low, high = alike.to_numpy(float).T
+            axes.hlines(y, low, high, colour, linewidth=1.4, capstyle="projecting")
             axes.plot(value, y, marker, color=colour)
         names = rows["strategy"].where(rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + " (no budget)")
         axes.set(title=title, yticks=range(len(rows)), yticklabels=names.tolist(), ylim=(len(rows) - 0.4, -0.6))
@@ -103,7 +105,7 @@ def _intervals(
 
 def sweeps(results: Results, dataset: str) -> Named:
     for name, parameter, rows in results.sweeps():
-        rows = _of(rows, dataset)
+        rows = rows_of(rows, dataset)
         families = [
             (title, rows.merge(family[["classifier", "budget"]].head(1))) for title, family in results.families(dataset)
         ]
@@ -129,7 +131,7 @@ def sweeps(results: Results, dataset: str) -> Named:
 
 
 def top_words(results: Results, dataset: str) -> Named:
-    if not len(lists := _of(results.data("word_lists"), dataset)):
+    if not len(lists := results.data("word_lists", dataset)):
         return
     for strategy, rows in words.top_words(words.distinct_lists(lists)).groupby("strategy", sort=False):
         figure, (axes,) = panels([0.15 * len(rows)])
@@ -146,7 +148,3 @@ def top_words(results: Results, dataset: str) -> Named:
         axes.set_xlim(left=0)
         axes.grid(axis="x")
         yield f"top_words-{strategy}", figure
-
-
-def _of(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
-    return table[table["dataset"] == dataset]

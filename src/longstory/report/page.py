@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from longstory.files import read_json
 from longstory.report.cost_figures import looks
 from longstory.report.recommendation import recommend
-from longstory.report.results import METRIC_NAMES, Results
+from longstory.report.results import METRIC_NAMES, Results, rows_of
 from longstory.report.table import Table, cell
 
 MOST_CLASSES = 10
@@ -44,16 +44,13 @@ def _dataset(results: Results, name: str, tables: dict[str, Table]) -> dict[str,
         return f"data:image/svg+xml;base64,{b64encode(path.read_bytes()).decode()}" if path.exists() else None
 
     def table(key: str, columns: int | None = None) -> tuple[str, pd.DataFrame] | None:
-        if key not in tables or not len(rows := tables[key].rows.query("dataset == @name", local_dict={"name": name})):
+        if key not in tables or not len(rows := rows_of(tables[key].rows, name)):
             return None
         return Table(key, tables[key].caption, rows.iloc[:, :columns]).readable()
 
-    own = results.ranking[results.ranking["dataset"] == name]
+    own = rows_of(results.ranking, name)
     left, right = own[["low", "value"]].min(axis=None), own[["high", "value"]].max(axis=None)
-    documents, dropped, folds = (
-        results.data(each).query("dataset == @name", local_dict={"name": name})
-        for each in ("documents", "dropped", "folds")
-    )
+    documents, dropped, folds = (results.data(each, name) for each in ("documents", "dropped", "folds"))
     return {
         "name": name,
         "advice": recommend(results, name),

@@ -38,6 +38,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         safe.to_csv(draft, index=False, float_format="%.10g")
 
 
+def rows_of(table: pd.DataFrame, dataset: str) -> pd.DataFrame:
+    return table[table["dataset"] == dataset]
+
+
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -54,7 +58,9 @@ class Results:
             raise LongstoryError(f"There is no {path}. Run the study first, or copy its whole results folder.")
         return path
 
-    def _data(self, name: str) -> pd.DataFrame:
+    def _data(self, name: str, dataset: str | None = None) -> pd.DataFrame:
+        if dataset is not None:
+            return rows_of(self.data(name), dataset)
         return pd.read_parquet(self.path(f"data/{name}.parquet"))
 
     def _csv(self, name: str) -> pd.DataFrame:
@@ -108,7 +114,7 @@ class Results:
     def families(self, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """A dataset's rankings, one for each classifier and budget, with a title."""
         units = self.csv("costs").groupby("classifier")["unit"].first()
-        own = self.ranking[self.ranking["dataset"] == dataset]
+        own = rows_of(self.ranking, dataset)
         for (classifier, budget), rows in own.groupby(["classifier", "budget"], dropna=False, sort=False):
             yield classifier if pd.isna(budget) else f"{classifier} at {budget} {units[classifier]}", rows
 

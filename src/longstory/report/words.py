@@ -40,5 +40,9 @@ def stability(lists: pd.DataFrame) -> pd.DataFrame:
 
 def distinct_lists(lists: pd.DataFrame) -> pd.DataFrame:
     """Variants that share a list show it once, under the first one's name."""
-    contents = lists.groupby(["dataset", "strategy"], sort=False)["word"].agg(" ".join).reset_index()
+    contents = (
+        lists.groupby(["dataset", "strategy"], sort=False)["word"]
+        .agg(lambda words: " ".join(words.tolist()))
+        .reset_index()
+    )
     return lists.merge(contents.drop_duplicates(["dataset", "word"])[["dataset", "strategy"]])

@@ -6,14 +6,13 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from longstory.files import read_json, remove, replacing, write_json, write_table
 from longstory.report.results import FORMAT, KEY, write_csv
-from longstory.steps.kept import describe_kept, pick_examples, tested_versions
+from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
 
 LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
 WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
@@ -38,10 +37,8 @@ def aggregate(
             tables.setdefault(name, []).append(table)
         for run in dataset["runs"]:
             names = {name: run[name] for name in KEY}
-            kept, shortening = (
-                tested_versions(run["shortened"], folds),
-                pd.read_parquet(run["shortened"], columns=[]).attrs,
-            )
+            kept = tested_versions(run["shortened"], folds)
+            shortening = pd.read_parquet(run["shortened"], columns=[]).attrs
             by_seed = {
                 seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["predictions"].items()
             }
@@ -51,10 +48,7 @@ def aggregate(
                 tables.setdefault(name, []).append(pd.DataFrame(names, table.index).join(table))
             runs.append(names | {"strategy_chose": shortening["chosen"], "trainings": trainings})
             for row, example in shown.items():
-                spans, text = (kept[name][row].as_py() for name in ("spans", "text"))
-                example["kept"].append(
-                    names | ({"text": text} if spans is None else {"spans": np.reshape(spans, (-1, 2)).tolist()})
-                )
+                example["kept"].append(names | example_version(kept, row))
         examples += [{"dataset": dataset["name"], **example} for example in shown.values()]
 
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
@@ -131,8 +125,8 @@ def _costs(
     predicting = sum(training["predict_seconds"] for training in trainings) / len(tested)
     row = {
         "unit": unit,
-        "mean_length": np.mean(kept["length"].to_numpy()),
-        "share_cut": np.mean(kept["changed"].to_numpy()),
+        "mean_length": kept["length"].to_numpy().mean(),
+        "share_cut": kept["changed"].to_numpy().mean(),
         "tokens_read": tested["tokens"].mean(),
         "share_cut_by_model": tested["cut"].mean(),
         "share_over_summarizer": shortening.get("overflowed", float("nan")) / len(kept),

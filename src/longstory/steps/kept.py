@@ -70,3 +70,8 @@ def pick_examples(corpus: pd.DataFrame, folds: pd.DataFrame) -> dict[int, dict[s
     longer = readable[readable["words"] >= readable["words"].median()].sample(frac=1, random_state=0)
     picked = longer.index[np.argsort(longer.groupby("label").cumcount().to_numpy(), kind="stable")[:EXAMPLES]]
     return {row: {name: corpus.at[row, name] for name in ("id", "label", "text")} | {"kept": []} for row in picked}
+
+
+def example_version(kept: pa.Table, row: int) -> dict[str, Any]:
+    spans, text = (kept[name][row].as_py() for name in ("spans", "text"))
+    return {"text": text} if spans is None else {"spans": np.reshape(spans, (-1, 2)).tolist()}
