@@ -1,32 +1,41 @@
-"""Every benchmark, each in a process of its own. `--quick` makes them smaller."""
+"""Every benchmark that has a stock way beside it, each in a process of its own. Fails if a floor is missed."""
 
 import argparse
-import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-from longstory.hardware import best_precision, gpus
+from longstory.hardware import best_precision
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--quick", action="store_true")
+parser.add_argument("--quick", action="store_true", help="smaller inputs and fewer rounds")
 parser.add_argument("--precision", choices=["fp32", "bf16"], default=best_precision())
 args = parser.parse_args()
 
 neural = f"--precision {args.precision}"
-ROWS = {  # the options of a full run, and what a quick one adds
-    "study": ("", "--documents 1000 --rounds 1"),
-    "finetuning": (f"{neural} --rounds 5", "--rounds 3"),
-    "generation": (f"{neural} --device {'cuda' if gpus() else 'cpu'}", "--batch-sizes 2 --rounds 1"),
-    "encoding": (neural, ""),
-    "text_guide": ("", "--rounds 1"),
-    "resampling": ("", ""),
-}
+ROWS = [  # a command, then its options in a full run and in a quick one
+    (f"study.py {neural}", "--documents 2000 --rounds 2 --remember", "--documents 1200 --rounds 1"),
+    (f"finetuning.py {neural}", "--rounds 5 --steps 5", "--rounds 3 --steps 2"),
+    # Longstory samples in fp32 on any machine.
+    ("generation.py --precision fp32", "--rounds 2", "--documents 8 --batch-sizes 2 --rounds 1 --compare 1"),
+    (f"encoding.py {neural}", "--rounds 5", "--texts 32 --batch-sizes 1 4 --rounds 3"),
+    ("text_guide.py", "--rounds 3", "--rounds 2"),
+    ("resampling.py", "--repeats 3", "--repeats 2"),
+]
 
-for name, (options, quick) in ROWS.items():
-    print(f"\n== {name}", flush=True)
-    command = [sys.executable, Path(__file__).with_name(f"{name}.py"), *options.split(), *quick.split() * args.quick]
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    if status:
-        sys.exit(f"{name} failed.")
-    print(f"  peak memory of the largest process, ours or stock: {usage.ru_maxrss / 2**20:.1f} GB")
+started, missed = time.monotonic(), []
+for command, full, quick in ROWS:
+    script, *options = f"{command} {quick if args.quick else full}".split()
+    print("\n==", script, *options, flush=True)
+    command = [sys.executable, "-u", Path(__file__).with_name(script), *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as row:
+        for line in row.stdout:
+            print(line, end="", flush=True)
+            missed += [script] * ("MISSED" in line)
+    if row.returncode:
+        sys.exit(f"{script} failed.")
+print(f"\nThat took {(time.monotonic() - started) / 60:.1f} minutes.")
+if missed:
+    sys.exit(f"A floor was missed in {', '.join(missed)}.")
+print("Every floor is met.")

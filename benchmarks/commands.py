@@ -11,8 +11,8 @@ import yaml
 from timing import Peak
 
 
-def longstory(*arguments: object) -> Peak:
-    """The most memory that all its processes held together, looked at once a second. Shared pages count once."""
+def longstory(*arguments: object, every: float = 1) -> Peak:
+    """The most memory that its processes held together, seen `every` so many seconds. Shared pages count once."""
     command, peak = [Path(sys.executable).with_name("longstory"), *map(str, arguments)], 0
     with tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
@@ -21,7 +21,7 @@ def longstory(*arguments: object) -> Peak:
                 root = psutil.Process(process.pid)
                 peak = max(peak, sum(each.memory_full_info().pss for each in [root, *root.children(recursive=True)]))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(1)
+                process.wait(every)
         if process.returncode:
             errors.seek(0)
             sys.exit(errors.read()[-3000:])

@@ -10,7 +10,6 @@ On CUDA, stock also runs under torch.compile, and ours with `cuda_graphs`; compi
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -57,12 +56,14 @@ def our_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray) -> Iterator[S
         yield step
 
 
-def in_turns(step: Step, batches: np.ndarray, steps: int, warm_up: int) -> Callable[[], Any]:
-    """Warms up, and then takes the next few batches at each call."""
-    stream = cycle(batches)
-    for _ in range(warm_up):
-        step(next(stream))
-    return lambda: [step(next(stream)) for _ in range(steps)]
+def warmed(step: Step, batches: np.ndarray) -> Callable[[], Any]:
+    """The same batches at each call, after a first that compiles or captures a kernel for each of their shapes."""
+
+    def steps() -> list[torch.Tensor]:
+        return list(map(step, batches))
+
+    steps()
+    return steps
 
 
 def main() -> None:
@@ -75,8 +76,7 @@ def main() -> None:
     tuner = FineTuner(checkpoint, Training(), precision=args.precision)
     tokens = tuner.tokenize(texts)
     batches = np.arange(len(texts) - len(texts) % args.batch_size).reshape(-1, args.batch_size)
-    # On CUDA a whole epoch warms up, so that every shape is compiled or captured.
-    turns = partial(in_turns, batches=batches, steps=args.steps, warm_up=len(batches) if cuda else 1)
+    turns = partial(warmed, batches=batches[: args.steps])
 
     def stock(pad_to: int | None = None, **compiling: Any) -> Step:
         model = tuner.untrained(int(labels.max()) + 1, seed=0).model

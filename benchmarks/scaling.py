@@ -71,7 +71,7 @@ def costs(size):
     found = {stage: (seconds, megabytes * 2**20 / 1e9) for stage, seconds, megabytes in stages.itertuples()}
     found["`run`, all of the above"] = whole
     for command in map(str.split, COMMANDS):
-        found[f"`{command[0]}`"] = measure(lambda command=command: longstory(*command))
+        found[f"`{command[0]}`"] = measure(lambda command=command: longstory(*command, every=0.25))
     return {name: f"{seconds:,.1f} s, {gigabytes:.1f} GB" for name, (seconds, gigabytes) in found.items()}
 
 

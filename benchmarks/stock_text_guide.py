@@ -18,7 +18,7 @@ BATCH = 8
 def word_list(texts, labels, size=4000):
     vectorizer = CountVectorizer()
     counts = vectorizer.fit_transform(texts)
-    chosen = np.argsort(-mutual_info_classif(counts, labels).round(12), kind="stable")[:size]
+    chosen = np.argsort(-mutual_info_classif(counts, labels, n_jobs=-1).round(12), kind="stable")[:size]
     importance = XGBClassifier().fit(counts[:, chosen], labels).feature_importances_
     return vectorizer.get_feature_names_out()[chosen[np.argsort(-importance, kind="stable")]].tolist()
 
@@ -56,13 +56,22 @@ def load(name, precision):
     return model
 
 
-def study(path, folds, model):
-    """Each strategy's MCC. Head truncation is encoded once, and Text Guide's texts once a fold."""
-    data = pd.read_csv(path)
+def study(path, folds, model, *, remember=False):
+    """Each strategy's MCC. Head truncation is encoded once, and Text Guide's texts once a fold.
+
+    To `remember` vectors by their text is no option of the libraries, but an expert might add it.
+    """
+    data, known = pd.read_csv(path), {}
     texts, labels = data["text"].to_numpy(), pd.factorize(data["label"])[0]
-    head, predicted = model.encode(list(texts), batch_size=BATCH), np.zeros((2, len(texts)), int)
+
+    def encode(texts):
+        new = [text for text in texts if not (remember and text in known)]
+        known.update(zip(new, model.encode(new, batch_size=BATCH), strict=True))
+        return np.array([known[text] for text in texts])
+
+    head, predicted = encode(texts), np.zeros((2, len(texts)), int)
     for train, test in PredefinedSplit(folds).split():
-        guided = model.encode(text_guide(texts[train], labels[train], texts, WORDS), batch_size=BATCH)
+        guided = encode(text_guide(texts[train], labels[train], texts, WORDS))
         for row, vectors in enumerate([head, guided]):
             predicted[row, test] = XGBClassifier().fit(vectors[train], labels[train]).predict(vectors[test])
     return {name: matthews_corrcoef(labels, row) for name, row in zip(["head", "text_guide"], predicted, strict=True)}

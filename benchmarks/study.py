@@ -35,6 +35,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--documents", type=int, default=2000)
 parser.add_argument("--rounds", type=int, default=2)
 parser.add_argument("--precision", choices=["fp32", "bf16"], default=best_precision())
+parser.add_argument("--remember", action="store_true", help="also time a stock script that encodes no text twice")
 args = parser.parse_args()
 STUDY["precision"] = args.precision
 
@@ -52,6 +53,10 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     seconds = race(lambda: cold("all.csv"), stock, args.rounds, floor=2.5, goal=5)
     ours = pd.read_csv("results/bench/scores.csv").query("metric == 'mcc'").set_index("strategy")["value"]
     print("  agreement in MCC:", "; ".join(f"{name} {ours[name]:.3f}, stock {scores[name]:.3f}" for name in scores))
+
+    if args.remember:
+        harder, _ = measure(lambda: stock_text_guide.study("all.csv", folds, model, remember=True))
+        print(f"  stock that remembers each text's vector: {harder:.1f} s; ratio {harder / seconds:.2f} (one round)")
 
     before = encoded()
     more, _ = measure(lambda: run("all.csv", **STUDY | {"strategies": [*STUDY["strategies"], "tail"]}))

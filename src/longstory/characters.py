@@ -1,6 +1,5 @@
 """Words and terms of a text, found with array operations on its code points."""
 
-from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -13,16 +12,6 @@ Spans = NDArray[np.int32]
 SPACE = r"[\s\x1c-\x1f]"  # what str.split() splits on
 LETTER = r"\w"  # unlike re's, it includes the combining marks of Devanagari and its kin
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-
-
-def batches(texts: Sequence[str], characters: int = 8_000_000) -> Iterator[slice]:
-    """Neighbouring texts with about so many characters in all, so that memory does not depend on their length."""
-    start = size = 0
-    for stop, text in enumerate(texts, 1):
-        size += len(text)
-        if size >= characters or stop == len(texts):
-            yield slice(start, stop)
-            start, size = stop, 0
 
 
 def code_points(text: str) -> NDArray[np.uint32]:

@@ -42,7 +42,7 @@ def write_table(table: "pd.DataFrame | pa.Table", path: Path, **facts: Any) -> N
     table = table if isinstance(table, pa.Table) else pa.Table.from_pandas(table, preserve_index=False)
     metadata = (table.schema.metadata or {}) | {b"PANDAS_ATTRS": json.dumps(facts)}
     with replacing(path) as draft:
-        pq.write_table(table.replace_schema_metadata(metadata), draft, row_group_size=2**15)
+        pq.write_table(table.replace_schema_metadata(metadata), draft, row_group_size=2**15, compression="lz4")
 
 
 def write_json(content: Any, path: Path) -> None:

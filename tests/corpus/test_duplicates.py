@@ -36,7 +36,7 @@ def test_shared_boilerplate_neither_joins_texts_nor_hides_a_pair():
     rng = np.random.default_rng(0)
     footer = [f"legal{n}" for n in range(130)]
     texts = [[*map(str, rng.integers(10**6, size=70)), *footer] for _ in range(500)]
-    clusters = near_copies(" ".join(words) for words in texts + [words[20:] for words in texts[-50:]])
+    clusters = near_copies([" ".join(words) for words in texts + [words[20:] for words in texts[-50:]]])
     assert len(set(clusters[:500])) == 500
     assert (clusters[450:500] == clusters[500:]).all()
 
@@ -44,7 +44,7 @@ def test_shared_boilerplate_neither_joins_texts_nor_hides_a_pair():
 def test_very_short_texts_match_only_their_like():
     texts = ["Good film", "good  film!", "bad film", "film", "👍", "👎"]
     assert near_copies(texts).tolist() == [0, 0, 1, 2, 3, 4]
-    assert len(set(near_copies(f"text {n}" for n in range(5000)))) == 5000
+    assert len(set(near_copies([f"text {n}" for n in range(5000)]))) == 5000
     assert len(near_copies([])) == 0
 
 

@@ -6,7 +6,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import mutual_info_classif
 from xgboost import XGBClassifier
 
-from longstory.characters import batches
+from longstory.batching import batches
 from longstory.learners.bag import Bag
 from longstory.learners.trees import boost
 from longstory.shorten import word_list

@@ -107,6 +107,8 @@ def test_a_change_of_code_renews_the_steps_that_run_it(settings, here):
     )
     renewed = Counter(key.partition("/")[0] for key in keys(("shorten/text_guide.py", "X = 1\n")) - before)
     assert renewed == {"shorten": 1, "encode": 1, "classify": 1, "finetune": 1} | SUMMARIES
+    renewed = Counter(key.partition("/")[0] for key in keys(("learners/bag.py", "X = 1\n")) - before)
+    assert (renewed["summarize"], renewed["shorten"], renewed["finetune"]) == (0, 1, 1)
 
 
 def test_a_text_is_encoded_once_whatever_strategies_and_studies_hold_it(here, tiny_encoder):

@@ -4,7 +4,7 @@ import yaml
 from studies import ROOT
 
 RENAMED = {"matplotlib-base": "matplotlib", "pytorch": "torch"}
-NOT_IN_JOBS = ("snakemake", "cyclopts", "xgboost-cpu")
+NOT_IN_JOBS = ("snakemake", "cyclopts", "psutil", "xgboost-cpu")
 
 
 def test_the_conda_environment_asks_for_the_packages_own_versions():

@@ -104,3 +104,16 @@ def test_another_seed_trains_another_model_on_the_same_folds(here, tiny_encoder)
     first, second = (tested[tested["seed"] == seed].set_index("id") for seed in (0, 1))
     assert first["fold"].equals(second["fold"])
     assert not first["p_pos"].equals(second["p_pos"])
+
+
+def test_a_fold_with_a_negative_number_is_tested_on_its_own_texts(here):
+    data = reviews(60)
+
+    def tested(numbers):
+        dataset = {"name": "data", "path": "data.csv", "fold": "fold"}
+        folds = np.repeat(numbers, 20)
+        found = predictions(study(data.assign(fold=folds), datasets=[dataset], strategies=["evidence"]))
+        return found.set_index("id").sort_index().filter(like="p_")
+
+    # A fold's number seeds the choice of its dev part, by its size alone.
+    pd.testing.assert_frame_equal(tested([-3, -2, -1]), tested([3, 2, 1]))

@@ -43,6 +43,8 @@ def fork_jobs():
 
 def forked(afresh, launcher):
     def run(*arguments):
+        if launcher.lost:
+            return afresh(*arguments)
         job = SimpleNamespace(**signature(afresh).bind(*arguments).arguments)
         given = SimpleNamespace(
             params=SimpleNamespace(job=job.params.job),

@@ -22,11 +22,13 @@ envvars:
 # `--cores 2`, and neural jobs take turns whether or not `--resources gpu=N` is given.
 CORES = min(workflow.resource_settings.cores or sys.maxsize, cpu_count())
 GPUS = max(1, min(len(gpus()), getattr(workflow.global_resources.get("gpu"), "value", None) or sys.maxsize))
-SEATS = gpus()[:GPUS] * plan.study.jobs_per_gpu
+AT_ONCE = GPUS * plan.study.jobs_per_gpu if gpus() else 1
+# A job that has its turn takes a seat. One on a cluster node may take any GPU that it sees.
+SEATS = gpus()[:GPUS] * plan.study.jobs_per_gpu if AT_ONCE > GPUS and not workflow.remote_exec else gpus()
 CORES_FOR_A_GPU = 4
-NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // len(SEATS))) if SEATS else CORES
+NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // AT_ONCE)) if gpus() else CORES
 workflow.register_resource("real_cores", CORES)
-workflow.register_resource("real_gpus", len(SEATS) or 1)
+workflow.register_resource("real_gpus", AT_ONCE)
 
 
 def here(amount):
@@ -46,7 +48,7 @@ def share(rule):
 
 def whole_gpus(wildcards):
     """Jobs that share a GPU are counted by their seats alone."""
-    return 0 if workflow.local_exec and len(SEATS) > GPUS else 1
+    return 0 if workflow.local_exec and AT_ONCE > GPUS else 1
 
 
 def neural_threads(wildcards):

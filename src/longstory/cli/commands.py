@@ -168,16 +168,7 @@ def cache(*, prune: bool = False) -> None:
 
 
 def main() -> None:
-    screen, said = logging.StreamHandler(), set[str]()
-
-    def is_news(record: logging.LogRecord) -> bool:
-        """A file is read for its columns and again for its documents, and its notes are worth saying once."""
-        known = record.msg in said
-        said.add(record.msg)
-        return not known
-
-    screen.addFilter(is_news)
-    log.handlers, log.propagate = [screen], False
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     try:
         app()

@@ -2,15 +2,17 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from itertools import compress
 
 import numpy as np
 import pandas as pd
-import regex
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
+from longstory.batching import batches
+from longstory.characters import UNSPACED, code_points, matching
 
 END = 8  # words
 SHINGLE = 5
@@ -36,7 +38,7 @@ def _digest(words: list[str]) -> bytes:
     return hashlib.sha256(unicodedata.normalize("NFC", " ".join(words)).encode()).digest()[:16]
 
 
-def near_copies(texts: Iterable[str]) -> np.ndarray:
+def near_copies(texts: pd.Series | list[str]) -> np.ndarray:
     """A number for each text, shared by chains of texts with most of their word 5-grams in common.
 
     Case and punctuation are ignored. In scripts without spaces a character counts as a word.
@@ -78,16 +80,9 @@ def _components(*links: np.ndarray) -> np.ndarray:
     return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(unicodedata.normalize("NFKC", text).lower() + " ")
-        size += len(text) + HASHES
-        if size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _batches(texts: pd.Series | list[str]) -> Iterator[list[str]]:
+    for batch in batches(texts, BATCH_CHARACTERS, overhead=HASHES):
+        yield [unicodedata.normalize("NFKC", text).lower() + " " for text in texts[batch]]
 
 
 def _signatures(texts: list[str]) -> np.ndarray:
@@ -100,7 +95,7 @@ def _signatures(texts: list[str]) -> np.ndarray:
 
 def _shingles(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """The hash of every run of SHINGLE words, and where each text's hashes start. A shorter text is one run."""
-    points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    points = code_points("".join(texts))
     kinds = _kinds().take(points)
     begins = kinds == SIGN
     begins[1:] |= (kinds[1:] == LETTER) & (kinds[:-1] != LETTER)
@@ -131,13 +126,8 @@ def _powers(bits: int) -> np.ndarray:
 @cache
 def _kinds() -> np.ndarray:
     """For each code point, whether it parts words, continues one, or is a word by itself."""
-    every = np.arange(0x110000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    kinds = np.full(len(every), GAP, np.uint8)
-    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-    for kind, characters in ((LETTER, r"\p{L}\p{M}\p{N}"), (SIGN, unspaced + r"\p{So}")):
-        for run in regex.finditer(f"[{characters}]+", every):
-            kinds[run.start() : run.end()] = kind
-    return kinds
+    signs, letters = matching(UNSPACED) | matching(r"\p{So}"), matching(r"[\p{L}\p{M}\p{N}]")
+    return np.select([signs, letters], [SIGN, LETTER], GAP).astype(np.uint8)
 
 
 def groups_of(corpus: pd.DataFrame) -> np.ndarray:

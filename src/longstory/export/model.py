@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from longstory.characters import batches
+from longstory.batching import batches
 from longstory.classify.classifier import Context, make_classifier
 from longstory.errors import LongstoryError
 from longstory.files import read_json
@@ -18,6 +18,7 @@ from longstory.study.classifier import load_classifier
 
 FORMAT = 1
 MANIFEST = "longstory.json"
+VECTOR = 3000  # bytes, which even the shortest text becomes
 
 
 class Model:
@@ -42,7 +43,7 @@ class Model:
         """A row for each text, and a column for each of `classes_`."""
         sources = [document.text for document in as_documents(texts)]
         probabilities = np.zeros((len(sources), len(self.classes_)))
-        for batch in batches(sources):
+        for batch in batches(sources, overhead=VECTOR):
             read = self.classifier.read(self.strategy.transform(sources[batch]), sources[batch])
             probabilities[batch] = self.classifier.predict_proba(read.features)
         return probabilities

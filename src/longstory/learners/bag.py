@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
-from longstory.characters import UNSPACED, batches, matching, terms
+from longstory.batching import batches
+from longstory.characters import UNSPACED, matching, terms
 
 DOCUMENTS_AT_ONCE = 20_000
 

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
+from longstory.batching import FOR_A_TOKENIZER, batches
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
 
-CHARACTERS_AT_ONCE = 1_000_000  # a tokenizer's own records take some 50 bytes a character
 CHARACTERS_A_TOKEN = 8  # twice the usual, so that a text's opening nearly always fills the model
 
 
@@ -85,15 +85,8 @@ class Tokenizer:
         return np.concatenate([self.before, ids, self.after])
 
     def _ids(self, texts: list[str]) -> Iterator[np.ndarray]:
-        start = size = 0
-        for stop, text in enumerate(texts, 1):
-            size += len(text)
-            if size >= CHARACTERS_AT_ONCE or stop == len(texts):
-                read = self.stock(
-                    texts[start:stop],
-                    add_special_tokens=False,
-                    return_attention_mask=False,
-                    return_token_type_ids=False,
-                )
-                yield from (np.array(ids, np.int32) for ids in read.input_ids)
-                start, size = stop, 0
+        for batch in batches(texts, FOR_A_TOKENIZER):
+            read = self.stock(
+                texts[batch], add_special_tokens=False, return_attention_mask=False, return_token_type_ids=False
+            )
+            yield from (np.array(ids, np.int32) for ids in read.input_ids)

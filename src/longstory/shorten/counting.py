@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
 
-from longstory.characters import Spans, batches
-
-CHARACTERS_AT_ONCE = 1_000_000  # a tokenizer's own records take some 50 bytes a character
+from longstory.batching import FOR_A_TOKENIZER, batches
+from longstory.characters import Spans
 
 
 class TokenCounter:
@@ -26,7 +25,7 @@ class TokenCounter:
         self.word_by_word = (
             isinstance(tokenizer.normalizer, normalizers.BertNormalizer)
             and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
-            and not any(token.rstrip or len(token.content.split()) > 1 for token in added)
+            and not any(token.rstrip or any(map(str.isspace, token.content)) for token in added)
         )
         """Whether what stands between two spaces has the same tokens wherever it stands."""
 
@@ -85,5 +84,5 @@ def token_counter(model: str) -> TokenCounter:
 
 
 def _tokenize(texts: Sequence[str], encode: Callable[..., list[Encoding]]) -> Iterator[Encoding]:
-    for batch in batches(texts, CHARACTERS_AT_ONCE):
+    for batch in batches(texts, FOR_A_TOKENIZER):
         yield from encode(list(texts[batch]), add_special_tokens=False)

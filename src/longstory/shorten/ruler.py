@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from longstory.characters import UNSPACED, Spans, code_points, matching, word_spans
 from longstory.errors import LongstoryError
-from longstory.learners.bag import Bag
 from longstory.shorten.counting import token_counter
 from longstory.shorten.document import Document, as_spans
 
@@ -24,10 +23,6 @@ class Shelf:
     """Texts that were measured together."""
 
     texts: list[str]
-
-    @cached_property
-    def bag(self) -> Bag:
-        return Bag.of(self.texts)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,14 +53,6 @@ class Measured(Document):
         if self.token_ends is None:
             return np.arange(len(self.words) + 1)
         return np.concatenate([[0], np.searchsorted(self.token_ends, self.words[:, 1], "right")])
-
-
-def bag_of(documents: Sequence[Any]) -> Bag:
-    """Documents that were measured together are counted once, however many folds learn from them."""
-    shelves = {getattr(document, "shelf", None) for document in documents}
-    if len(shelves) == 1 and (shelf := shelves.pop()):
-        return shelf.bag[np.array([document.row for document in documents])]
-    return Bag.of(document.text for document in documents)
 
 
 class Ruler:

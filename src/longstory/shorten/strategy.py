@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from longstory.characters import Spans, batches
+from longstory.batching import batches
+from longstory.characters import Spans
 from longstory.errors import LongstoryError
 from longstory.learners.examples import inner_folds
 from longstory.shorten.document import Document, Shortened, as_documents, as_spans, join
@@ -66,7 +67,7 @@ class Strategy(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Texts) -> list[str]:
         documents = as_documents(X)
-        parts = batches([document.text for document in documents])
+        parts = batches([document.text for document in documents]) if documents else [slice(0)]
         return [shortened.text for part in parts for shortened in self.shorten(documents[part])]
 
     def fit_transform(self, X: Texts, y: ArrayLike | None = None) -> list[str]:

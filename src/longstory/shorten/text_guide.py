@@ -11,9 +11,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from longstory.characters import Spans, terms
 from longstory.errors import LongstoryError
+from longstory.shorten.bags import bag_of
 from longstory.shorten.document import Document
 from longstory.shorten.proxy import best_by_proxy
-from longstory.shorten.ruler import Measured, bag_of
+from longstory.shorten.ruler import Measured
 from longstory.shorten.selection import Selection
 from longstory.shorten.strategy import Strategy
 from longstory.shorten.word_list import Ranking, WordList, rank_words

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from longstory.files import read_json, remove, replacing, write_json, write_table
 from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
+from longstory.steps.tables import read_facts
 
 LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
 WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
@@ -38,7 +39,7 @@ def aggregate(
         for run in dataset["runs"]:
             names = {name: run[name] for name in KEY}
             kept = tested_versions(run["shortened"], folds)
-            shortening = pd.read_parquet(run["shortened"], columns=[]).attrs
+            shortening = read_facts(run["shortened"])
             by_seed = {
                 seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["predictions"].items()
             }

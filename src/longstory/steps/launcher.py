@@ -47,6 +47,11 @@ class Launcher:
                 "The job failed. If it gave no cause, it was killed, as for lack of memory."
             ) from None
 
+    @property
+    def lost(self) -> bool:
+        """Whether its process died, other than of Ctrl-C."""
+        return self.process.poll() not in (None, -signal.SIGINT)
+
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
@@ -54,7 +59,9 @@ class Launcher:
 
 
 def serve(requests: socket.socket, modules: list[str]) -> None:
-    on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the jobs and their scheduler
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    if on_ctrl_c != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # ends quietly, so that no waiting job starts
     gc.disable()  # collecting takes a quarter of the time of these imports, and finds nothing
     for module in modules:
         with suppress(Exception):  # the job that needs it will say what is wrong

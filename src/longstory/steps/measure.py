@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from longstory.characters import batches
+from longstory.batching import batches
 from longstory.files import write_table
 from longstory.shorten.counting import token_counter
 from longstory.steps.tables import read_column
