@@ -1,5 +1,6 @@
 # The study's plan, and how a rule finds its job in it.
 
+import gc
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,7 @@ def no_traceback():
 
 with no_traceback():
     plan = Plan(load_study(config))
+gc.freeze()  # or Python would search the libraries for garbage, above all on leaving
 
 RESULTS = plan.folder
 HOME = str(Path(longstory.__file__).parents[1])
