@@ -80,6 +80,6 @@ class Graphs:
     def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
         for group in self.learner.optimizer.param_groups:
             group["capturable"] = True
-        self.learner.clear_gradients()
+        self.learner.optimizer.zero_grad(set_to_none=False)  # all graphs write to the same gradients
         self.loss.copy_(self.learner.add_gradients(self.forward.classify(layout, DrawnDropout()), labels, shares))
         self.learner.update(rate)

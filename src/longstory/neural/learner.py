@@ -90,15 +90,14 @@ class Learner:
     def _accumulate(
         self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, passes: list[slice]
     ) -> torch.Tensor:
-        self.clear_gradients()
+        self.optimizer.zero_grad()
+        if self.used:
+            self.used.weight.grad = self.used.gradient.zero_()
         total = torch.zeros((), device=self.device)
         for texts in passes:
             logits = self.forward.logits(batch[texts], Dropout(self.noise, seed, batch.counts, texts))
             total += self.add_gradients(logits, send(labels[texts], self.device), send(shares[texts], self.device))
         return total
-
-    def clear_gradients(self) -> None:
-        self.optimizer.zero_grad(set_to_none=False)  # `UsedRows` and CUDA graphs hold on to them
 
     def add_gradients(self, logits: torch.Tensor, labels: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
         loss = F.cross_entropy(logits, labels, reduction="none") @ shares
