@@ -5,6 +5,7 @@ BERT with a linear head, so that the model's own work does not hide ours. Stages
 """
 
 import argparse
+import sys
 import tempfile
 from contextlib import chdir
 from pathlib import Path
@@ -83,6 +84,7 @@ for growing in args.growing:
     columns = {}
     for size in SIZES[growing]:
         if size[0] * size[1] <= args.most_words:
+            print(name := f"{size[list(SIZES).index(growing)]:,} {growing}", file=sys.stderr, flush=True)
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                columns[f"{size[list(SIZES).index(growing)]:,} {growing}"] = costs(size)
+                columns[name] = costs(size)
     print(pd.DataFrame(columns).to_markdown(colalign=["left"] + ["right"] * len(columns)), end="\n\n", flush=True)

@@ -102,7 +102,8 @@ def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
     features = classifier.read(texts, table["text"].tolist()).features
     # A tenth serves as dev, but for a class that the rest would then lack.
     train, _ = next(inner_folds(groups, 10))
-    dev = ~np.isin(np.arange(len(labels)), train) & np.isin(labels, labels[train])
+    dev = table["label"].isin(table["label"].iloc[train].unique()).to_numpy(copy=True)
+    dev[train] = False
     examples, classes = Examples.of(features, labels, dev, groups, settings.class_weight == "balanced")
     classifier.fit(examples, plan.study.seeds[0])
     classifier.save(out, classes.tolist())
