@@ -49,6 +49,7 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     cold("all.csv", "--", "folds")
     folds = pd.read_parquet(next(Path("results/cache/split").glob("*.parquet"))).query("part == 'test'")
     folds, model, scores = folds.sort_values("row")["fold"].to_numpy(), stock_text_guide.load(MODEL, args.precision), {}
+    stock_text_guide.word_list(texts[:20], labels[:20])  # starts scikit-learn's workers
     stock = {"stock": lambda: scores.update(stock_text_guide.study("all.csv", folds, model))}
     seconds = race(lambda: cold("all.csv"), stock, args.rounds, floor=2.5, goal=5)
     ours = pd.read_csv("results/bench/scores.csv").query("metric == 'mcc'").set_index("strategy")["value"]

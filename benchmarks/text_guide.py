@@ -19,7 +19,8 @@ ways = {
     "ours": lambda: TextGuide(budget=510).fit(texts[train], labels[train]).transform(texts),
     "stock": lambda: stock_text_guide.text_guide(texts[train], labels[train], texts, 510),
 }
-TextGuide().fit(texts[:20], labels[:20])  # imports XGBoost
+stock_text_guide.word_list(texts[:20], labels[:20])  # starts scikit-learn's workers
+TextGuide().fit(texts[:20], labels[:20])
 print(f"{len(texts):,} reviews of over 510 words, fitted on four fifths")
 race(
     lambda: kept.update(ours=ways["ours"]()),

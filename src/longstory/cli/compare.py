@@ -105,4 +105,4 @@ def _seconds(documents: int, tokens: Any, budget: int, folds: int, model: str) -
     encoded = documents * (versions * np.minimum(tokens, budget).mean() + np.minimum(tokens, 512).mean())
     rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
     heavier = {ENGLISH: 1, MULTILINGUAL: 2}.get(model, 6)  # an unknown model is taken for a base-sized one
-    return 30 + encoded * heavier / rate + documents * tokens.mean() / 20_000 / cpu_count()
+    return 15 + encoded * heavier / rate + documents * tokens.mean() / 40_000 / cpu_count()
