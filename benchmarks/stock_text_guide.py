@@ -52,6 +52,7 @@ def load(name, precision):
 
     model = SentenceTransformer(name, model_kwargs={"dtype": "bfloat16" if precision == "bf16" else "float32"})
     model.max_seq_length = 512
+    del model[2:]  # Longstory does not scale vectors to unit length
     model.encode(["A first pass is slow."])
     return model
 
