@@ -85,7 +85,7 @@ WORKS: dict[str, tuple[Callable[[], Work], dict[str, list[tuple[Any, str, Any]]]
         encoding,
         {
             "Weights laid out once for oneDNN": [(encode, "pack_linears", nothing), ON_MKL],
-            "Passes that fit the cache": [(encode, "TOKENS_TO_READ", {"cpu": 32768})],
+            "Passes of 2,048 tokens, not 32,768": [(encode, "TOKENS_TO_READ", {"cpu": 32768})],
         }
         | (
             {"Attention by plain products": [(attention, "attend_unshifted", scaled_dot_product_attention)]}

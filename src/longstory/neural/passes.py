@@ -13,7 +13,7 @@ from longstory.progress import log
 
 Result = TypeVar("Result")
 
-# A CPU is fastest while the activations stay in its cache; a GPU needs enough work to fill it.
+# On a CPU larger passes gain little and take more memory; a GPU needs enough work to fill it.
 TOKENS_TO_READ = {"cpu": 2048, "cuda": 32768}
 TOKENS_TO_TRAIN = {"cpu": 4096, "cuda": 16384}
 
