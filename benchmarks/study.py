@@ -61,19 +61,11 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
 
     before = encoded()
     more, _ = measure(lambda: run("all.csv", **STUDY | {"strategies": [*STUDY["strategies"], "tail"]}))
-    cut = sum(
-        a != b
-        for a, b in zip(
-            texts, Position(tail=1, budget=510, unit="tokens", tokenizer=MODEL).transform(texts), strict=True
-        )
-    )
-    new = encoded() - before
-    print(
-        f"  one more strategy: {more:.1f} s; it cut {cut} texts and {new} were encoded;", verdict("floor", new <= cut)
-    )
+    tails = Position(tail=1, budget=510, unit="tokens", tokenizer=MODEL).transform(texts)
+    cut, new = len(set(tails) - set(texts)), encoded() - before
+    print(f"  one more strategy: {more:.1f} s; it cut {cut} texts, {new} were encoded;", verdict("floor", new <= cut))
 
     fixed, _ = measure(lambda: cold("few.csv"))
-    targets = verdict("floor 20%", fixed < 0.2 * seconds), verdict("goal 5%", fixed < 0.05 * seconds)
-    print(
-        f"  start-up, scheduling and the report: {fixed:.1f} s, {fixed / seconds:.0%} of the study", *targets, sep="; "
-    )
+    share = fixed / seconds
+    targets = verdict("floor 20%", share < 0.2), verdict("goal 5%", share < 0.05)
+    print(f"  start-up, scheduling and the report: {fixed:.1f} s, {share:.0%} of the study", *targets, sep="; ")
