@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from longstory.steps.tables import read_batches
+
 POSITIONS = 50
 EXAMPLES = 3
 LONGEST_EXAMPLE = 20_000  # characters
@@ -17,13 +19,13 @@ LONGEST_EXAMPLE = 20_000  # characters
 
 def tested_versions(shortened: Path, folds: pd.DataFrame) -> pa.Table:
     """A row for each document: as the fold that tests it shortened it, or else the first fold."""
-    file, documents = pq.ParquetFile(shortened, buffer_size=2**20, pre_buffer=False), folds["row"].max() + 1
-    if file.metadata.num_rows == documents:
-        return file.read()
+    versions, documents = pq.read_metadata(shortened).num_rows, folds["row"].max() + 1
+    if versions == documents:
+        return pq.read_table(shortened)
     tested, rows = folds[folds["part"] == "test"], np.arange(documents)
     rows[tested["row"]] += documents * np.searchsorted(np.sort(folds["fold"].unique()), tested["fold"])
-    wanted, batches = np.isin(np.arange(file.metadata.num_rows), rows), []
-    for batch in file.iter_batches(4096):  # all folds' versions are never held at once
+    wanted, batches = np.isin(np.arange(versions), rows), []
+    for batch in read_batches(shortened):  # all folds' versions are never held at once
         batches.append(batch.filter(wanted[: len(batch)]))
         wanted = wanted[len(batch) :]
     return pa.Table.from_batches(batches).take(rows.argsort().argsort())

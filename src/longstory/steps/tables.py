@@ -38,7 +38,7 @@ def read_folds(path: Path) -> list[Fold]:
 
 def read_parts(path: Path, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
     """A few rows at a time, since decoding a whole file takes several times its size."""
-    return (batch.to_pandas() for batch in _record_batches(path, columns))
+    return (batch.to_pandas() for batch in read_batches(path, columns))
 
 
 def read_column(path: Path, name: str) -> list[Any]:
@@ -51,12 +51,12 @@ def read_facts(path: Path) -> dict[Any, Any]:
 
 def shortened_texts(sources: list[str], shortened: Path) -> Iterator[tuple[int | None, list[str]]]:
     """Each fold with all documents' texts; or, if the strategy learns nothing, None with the only ones."""
-    parts = (part.to_pydict() for part in _record_batches(shortened, ["fold", "spans", "text"]))
+    parts = (part.to_pydict() for part in read_batches(shortened, ["fold", "spans", "text"]))
     rows = (row for part in parts for row in zip(part["fold"], part["spans"], part["text"], strict=True))
     for fold, version in groupby(rows, key=itemgetter(0)):
         both = zip(sources, version, strict=True)
         yield fold, [text if spans is None else join(source, as_spans(spans)) for source, (_, spans, text) in both]
 
 
-def _record_batches(path: Path, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
+def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     return pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False).iter_batches(2048, columns=columns)
