@@ -1,4 +1,7 @@
 PYTHON ?= python3
+NEEDED := $(shell cat .python-version)
+NEW_ENOUGH = $(shell $(PYTHON) -c 'import sys; sys.version_info < ($(subst .,$(COMMA),$(NEEDED))) or print(1)' 2>/dev/null)
+COMMA := ,
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -18,8 +21,9 @@ lint: setup
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(if $(NEW_ENOUGH),,$(error Longstory needs Python $(NEEDED) or later. Install it, then: make PYTHON=python$(NEEDED)))
+	$(PYTHON) -m venv $(if $(wildcard .venv/lib/python$(NEEDED)),,--clear) .venv
 	$(INSTALL) --editable ".[dev]"
 	touch $@
 
@@ -33,7 +37,6 @@ reference: setup
 	$(BIN)/python docs/reference.py
 
 bench: setup
-	$(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/all.py $(OPTIONS)
 
 check-crashes: setup

@@ -60,7 +60,7 @@ class TextStore:
         progress = Progress(what, counts["new"], work=work)
         for texts, order in zip(versions(), orders, strict=True):
             for start in range(0, len(order), at_once):
-                batch = [texts[row] for row in order[start : start + at_once]]
+                batch = [texts[row] for row in order[start : start + at_once].tolist()]
                 self._keep(batch, make(batch))
                 progress.advance(len(batch), work=sum(map(len, batch)))
         return counts

@@ -42,14 +42,14 @@ def test_the_xgboost_head_is_xgbclassifier(classes):
 def test_the_linear_head_is_logistic_regression_with_balanced_weights(classes):
     X, y = blobs(classes)
     X, y = X[np.r_[:150, 0:150:classes]], y[np.r_[:150, 0:150:classes]]
-    theirs = LogisticRegression(C=WITHOUT_DEV, class_weight="balanced").fit(X, y).predict_proba(X)
+    theirs = LogisticRegression(alpha=1 / WITHOUT_DEV, class_weight="balanced").fit(X, y).predict_proba(X)
     np.testing.assert_allclose(Linear.fit(X, examples(y, balanced=True)).predict_proba(X), theirs, atol=2e-3)
 
 
 def test_a_model_of_many_words_and_classes_is_the_same_logistic_regression():
     y = np.arange(300) % 30
     X = sparse.random_array((300, 14_000), density=0.002, rng=0) + sparse.eye_array(30, 14_000, format="csr")[y]
-    theirs = LogisticRegression(C=WITHOUT_DEV, tol=1e-6).fit(X, y).predict_proba(X)
+    theirs = LogisticRegression(alpha=1 / WITHOUT_DEV, tol=1e-6).fit(X, y).predict_proba(X)
     np.testing.assert_allclose(Linear.fit(X.tocsr(), examples(y)).predict_proba(X), theirs, atol=0.01)
 
 
@@ -64,7 +64,7 @@ def test_dev_chooses_a_firm_penalty_for_noise_and_a_loose_one_for_signal():
 def test_the_word_model_is_tfidf_with_logistic_regression(imdb):
     data = imdb[imdb["text"].map(str.isascii)][:150]
     train, test, y = (data["text"][:100], data["text"][100:], np.unique(data["label"][:100], return_inverse=True)[1])
-    theirs = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=WITHOUT_DEV)).fit(train, y)
+    theirs = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(alpha=1 / WITHOUT_DEV)).fit(train, y)
     ours = WordModel.fit(replace(examples(y), features=Bag.of(train)))
     np.testing.assert_allclose(ours.predict_proba(Bag.of(test)), theirs.predict_proba(test), atol=2e-3)
     bag = Bag.of(test[:1])

@@ -1,15 +1,28 @@
+import shutil
+import subprocess
+import sys
 import tomllib
 
 import yaml
 from studies import ROOT
 
-RENAMED = {"matplotlib-base": "matplotlib", "pytorch": "torch"}
-NOT_IN_JOBS = ("snakemake", "cyclopts", "psutil", "xgboost-cpu")
+NOT_IN_JOBS = ("snakemake", "cyclopts", "psutil")
 
 
 def test_the_conda_environment_asks_for_the_packages_own_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    wanted = {each.partition(";")[0] for each in project["dependencies"] if not each.startswith(NOT_IN_JOBS)}
-    _python, *conda, _pip, pip = yaml.safe_load((ROOT / "envs/longstory.yaml").read_text())["dependencies"]
-    named = [each.partition(">") for each in conda + pip["pip"]]
-    assert {RENAMED.get(name, name) + sign + rest for name, sign, rest in named} == wanted
+    python, _pip, pip = yaml.safe_load((ROOT / "envs/longstory.yaml").read_text())["dependencies"]
+    assert pip["pip"] == [each for each in project["dependencies"] if not each.startswith(NOT_IN_JOBS)]
+    wanted = (ROOT / ".python-version").read_text().strip()
+    assert (python, project["requires-python"]) == (f"python={wanted}", f">={wanted}")
+
+
+def test_make_names_the_python_that_it_needs_in_one_line(tmp_path):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt", ".python-version"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / ".python-version").write_text("3.99\n")
+    command = ["make", "--no-print-directory", "run", f"PYTHON={sys.executable}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode
+    (line,) = (done.stdout + done.stderr).splitlines()
+    assert "needs Python 3.99" in line

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from longstory.progress import share_out
 from longstory.store import TextStore
-
-if TYPE_CHECKING:
-    from longstory.neural.encode import Encoder
+lazy from longstory.neural.checkpoint import Checkpoint
+lazy from longstory.neural.device import device_name
+lazy from longstory.neural.encode import Encoder
 
 
 @dataclass
@@ -27,10 +27,7 @@ class Vectorizer:
     precision: Literal["fp32", "bf16"]
 
     @cached_property
-    def encoder(self) -> "Encoder":
-        from longstory.neural.checkpoint import Checkpoint
-        from longstory.neural.encode import Encoder
-
+    def encoder(self) -> Encoder:
         encoder = Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
         encoder.encode(["A first pass is slow, and would count against whichever texts came first."])
         return encoder
@@ -40,8 +37,6 @@ class Vectorizer:
         return TextStore(folder).fill(versions, self, at_once=1024, what="texts encoded", **shard)
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
-        from longstory.neural.device import device_name
-
         encoder, started = self.encoder, time.perf_counter()
         encoded = encoder.encode_chunks(texts) if self.chunked else encoder.encode(texts)
         ends = np.cumsum([0, *encoded.chunks]) * encoded.vectors.shape[1]

@@ -1,4 +1,4 @@
-"""The `longstory` command. Each command imports what it needs when it runs, so that help is instant."""
+"""The `longstory` command. Its imports are lazy, so that help is instant."""
 
 import logging
 import os
@@ -11,6 +11,14 @@ from cyclopts import App, Parameter, validators
 
 from longstory.errors import LongstoryError
 from longstory.progress import log
+lazy from longstory.cli.cache import show_cache
+lazy from longstory.cli.compare import propose
+lazy from longstory.cli.inspect import describe
+lazy from longstory.cli.lines import write_predictions, write_shortened
+lazy from longstory.cli.workflow import find_study, run_study
+lazy from longstory.export.refit import export as refit
+lazy from longstory.report.draw import draw_all
+lazy from longstory.report.results import Results
 
 app = App(
     name="longstory",
@@ -42,9 +50,6 @@ def compare(
         budget: Tokens to keep. By default, chosen from the documents' lengths.
         name: For results/NAME and NAME.yaml. By default, from the file's name.
     """
-    from longstory.cli.compare import propose
-    from longstory.cli.workflow import run_study
-
     return run_study(propose(data, text=text, label=label, model=model, budget=budget, name=name), [])
 
 
@@ -55,8 +60,6 @@ def run(*arguments: Annotated[str, Parameter(allow_leading_hyphen=True)]) -> int
     Args:
         arguments: A study file (or none, for the default study), then any Snakemake options, such as --dry-run.
     """
-    from longstory.cli.workflow import find_study, run_study
-
     return run_study(*find_study(arguments))
 
 
@@ -81,8 +84,6 @@ def export(
         dataset: Which dataset, if the study has several.
         budget: Take the best run at this budget.
     """
-    from longstory.export.refit import export as refit
-
     refit(results, out, dataset=dataset, classifier=classifier, strategy=strategy, budget=budget)
     log.info(f"Wrote {out}. Use it with: longstory predict {shlex.quote(str(out))} DATA")
 
@@ -95,8 +96,6 @@ def predict(model: Path, data: Path, /, *, text: Text = None) -> None:
         model: A folder that export wrote.
         data: A table of texts.
     """
-    from longstory.cli.lines import write_predictions
-
     write_predictions(model, data, text)
 
 
@@ -108,8 +107,6 @@ def inspect(data: Path, /, *, text: Text = None, label: Label = None, json: bool
         data: A table of texts and labels, or a folder with a folder for each class.
         json: Write JSON.
     """
-    from longstory.cli.inspect import describe
-
     print(describe(data, text, label, as_json=json))
 
 
@@ -136,8 +133,6 @@ def shorten(
         model: The model whose tokens count; for abstractive, also the summarizer.
         fit_on: Labelled documents to learn from. Without them, DATA is shortened out of fold.
     """
-    from longstory.cli.lines import write_shortened
-
     write_shortened(data, strategy, budget, unit, model, text, label, fit_on)
 
 
@@ -148,9 +143,6 @@ def figures(results: Path, /) -> None:
     Args:
         results: The folder, such as results/NAME.
     """
-    from longstory.report.draw import draw_all
-    from longstory.report.results import Results
-
     draw_all(Results(results))
     log.info(f"Redrew the tables, the figures and {results / 'report.html'}")
 
@@ -162,8 +154,6 @@ def cache(*, prune: bool = False) -> None:
     Args:
         prune: Delete what no study in ./results needs.
     """
-    from longstory.cli.cache import show_cache
-
     show_cache(prune=prune)
 
 

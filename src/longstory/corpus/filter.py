@@ -25,7 +25,7 @@ MENDS = {
 }
 
 
-def filter_corpus(corpus: pd.DataFrame, filtering: "Filtering") -> tuple[pd.DataFrame, pd.DataFrame]:
+def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The documents kept, and the others' `id`, `label`, `words`, `reason` and, for copies, `same_as`."""
     corpus = corpus.reset_index(drop=True)
     keys = copies(corpus["text"])

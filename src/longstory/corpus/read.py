@@ -27,7 +27,7 @@ class Unsuitable(Exception):
     """A column does not hold what its name suggests."""
 
 
-def read_corpus(reading: "Reading", path: Path | None) -> pd.DataFrame:
+def read_corpus(reading: Reading, path: Path | None) -> pd.DataFrame:
     """The documents: `id`, `text`, `label`, `words`, and those others of COLUMNS that the corpus has.
 
     `extract` and `word_spans` are flat lists of character spans: start, end, start, end. An empty text or
@@ -49,7 +49,7 @@ def _completed(corpus: pd.DataFrame) -> pd.DataFrame:
     return corpus[[column for column in COLUMNS if column in corpus]].reset_index(drop=True)
 
 
-def _as_asked(corpus: pd.DataFrame, reading: "Reading") -> pd.DataFrame:
+def _as_asked(corpus: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     for role in OPTIONAL:
         asked = getattr(reading, role)
         if asked and (asked != role or role not in corpus):
@@ -60,7 +60,7 @@ def _as_asked(corpus: pd.DataFrame, reading: "Reading") -> pd.DataFrame:
     return corpus
 
 
-def _named(reading: "Reading") -> dict[str, str]:
+def _named(reading: Reading) -> dict[str, str]:
     return {role: name for role in ("text", "label", *OPTIONAL) if (name := getattr(reading, role))}
 
 
@@ -68,7 +68,7 @@ def _is_blank(cells: pd.Series) -> pd.Series:
     return (cells == "") | cells.str.isspace()
 
 
-def corpus_of(table: pd.DataFrame, reading: "Reading", path: Path) -> pd.DataFrame:
+def corpus_of(table: pd.DataFrame, reading: Reading, path: Path) -> pd.DataFrame:
     """What `read_corpus` gives, from a user's table that is read already."""
     named = _named(reading)
     table = table[~table.apply(_is_blank).all(axis=1)]
@@ -155,7 +155,7 @@ def _optional(role: str, cells: pd.Series, corpus: pd.DataFrame, path: Path) -> 
         case "id" if not cells.is_unique:
             raise Unsuitable(f"is not unique: it repeats {cells[cells.duplicated()].iloc[0][:40]!r}")
         case "extract":
-            spans = pd.Series(map(locate, cells.where(usable, ""), corpus["text"]), index=cells.index)
+            spans = pd.Series(map(locate, cells.where(usable, ""), corpus["text"], strict=False), index=cells.index)
             refuse(spans.isna(), "is not found in its text, as an extractive summary must be")
             return spans
         case "fold":

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import xlogy
+lazy from scipy import sparse
+lazy from scipy.special import xlogy
 
 from longstory.batching import batches
 from longstory.characters import UNSPACED, matching, terms

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.linear_model import LogisticRegression
 
 from longstory.learners.examples import Examples, Probabilities
 
-# scikit-learn's C, for rows of about unit length.
+# For rows of about unit length.
 INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 WITHOUT_DEV = 10.0
 MOST_FOR_LBFGS = 400_000  # weights; it works on twenty copies of them, which then takes longer than the data does
@@ -37,12 +37,12 @@ class Linear:
         best, lowest = WITHOUT_DEV, np.inf
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             for c in INVERSE_PENALTIES if dev.any() else ():
-                model.set_params(C=c).fit(train, labels[~dev], weights[~dev])
+                model.set_params(alpha=1 / c).fit(train, labels[~dev], weights[~dev])
                 right = model.predict_proba(held)[np.arange(dev.sum()), labels[dev]]
                 if (loss := -weights[dev] @ np.log(right.clip(min=1e-12))) >= lowest:
                     break
                 best, lowest = c, loss
-            model.set_params(C=best).fit(X, labels, weights)
+            model.set_params(alpha=1 / best).fit(X, labels, weights)
         coefficients, bias = model.coef_, model.intercept_
         if len(coefficients) == 1:  # two classes: scikit-learn keeps the second's row alone
             coefficients, bias = np.vstack([-coefficients, coefficients]) / 2, np.hstack([-bias, bias]) / 2

@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import xgboost
+lazy from xgboost import Booster
 
 from longstory.learners.examples import Examples, Probabilities
 
-if TYPE_CHECKING:
-    from xgboost import Booster
 
-
-def boost(features: Any, labels: NDArray[np.intp], weights: Any = None) -> "Booster":
+def boost(features: Any, labels: NDArray[np.intp], weights: Any = None) -> Booster:
     """Labels run from 0, and all are present."""
-    import xgboost
-
     classes = int(labels.max()) + 1
     task = {"objective": "multi:softprob", "num_class": classes} if classes > 2 else {"objective": "binary:logistic"}
     return xgboost.train(task, xgboost.QuantileDMatrix(features, labels, weight=weights), num_boost_round=100)
@@ -35,9 +32,7 @@ class Trees:
         return cls(np.frombuffer(boost(vectors, examples.labels, weights).save_raw("ubj"), np.uint8))
 
     @cached_property
-    def booster(self) -> "Booster":
-        from xgboost import Booster
-
+    def booster(self) -> Booster:
         return Booster(model_file=bytearray(self.model.tobytes()))
 
     def predict_proba(self, vectors: NDArray[np.float32]) -> Probabilities:

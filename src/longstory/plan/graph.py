@@ -55,14 +55,14 @@ class Step:
     title: str
     output: Path
     given: dict[str, Any]
-    after: list["Step"] = field(default_factory=list)
+    after: list[Step] = field(default_factory=list)
     """Steps that must end first but have no bearing on the result, such as checks."""
 
     @property
     def arguments(self) -> dict[str, Any]:
         return {"output": self.output, **_resolve(self.given)}
 
-    def needs(self) -> list["Step"]:
+    def needs(self) -> list[Step]:
         inputs = [leaf for leaf in leaves(self.given) if isinstance(leaf, Step)]
         # A finished step does not wait: Snakemake would run it again after anything that it waited for.
         waits = [step for step in self.after if step.output.exists() or not self.output.exists()]

@@ -3,18 +3,16 @@
 import json
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
-from typing_extensions import TypedDict
 
 from longstory.hardware import best_precision
 from longstory.shorten.ruler import Measured
 from longstory.shorten.summary import WrittenSummary
 from longstory.study.base import only_keys
-
-if TYPE_CHECKING:
-    from longstory.neural.generate import Summarizer
+lazy from longstory.neural.checkpoint import Checkpoint
+lazy from longstory.neural.generate import Summarizer
 
 
 class Generation(TypedDict, total=False):
@@ -64,7 +62,7 @@ class Abstractive(WrittenSummary):
         precision = automatic if self.precision == "auto" else self.precision
         return {name: getattr(self, name) for name in names} | {"precision": precision}
 
-    def summarizer(self) -> "Summarizer":
+    def summarizer(self) -> Summarizer:
         return _load(json.dumps(self.summarizing()))
 
     def write(self, documents: list[Measured]) -> list[str]:
@@ -74,10 +72,7 @@ class Abstractive(WrittenSummary):
 
 
 @lru_cache(maxsize=1)  # so that transforming batch after batch, or a clone, loads the model once
-def _load(parameters: str) -> "Summarizer":
-    from longstory.neural.checkpoint import Checkpoint
-    from longstory.neural.generate import Summarizer
-
+def _load(parameters: str) -> Summarizer:
     options = json.loads(parameters)
     checkpoint = Checkpoint(options.pop("model"), options.pop("revision"))
     return Summarizer(checkpoint, options.pop("generation") or {}, **options)

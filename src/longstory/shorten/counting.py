@@ -12,6 +12,7 @@ from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
 
 from longstory.batching import FOR_A_TOKENIZER, batches
 from longstory.characters import Spans
+lazy from longstory.neural.checkpoint import Checkpoint
 
 
 class TokenCounter:
@@ -78,8 +79,6 @@ def token_counter(model: str) -> TokenCounter:
     """`model` is a hub name, a model's folder or a tokenizer.json."""
     if model.endswith(".json"):
         return TokenCounter(Tokenizer.from_file(model))
-    from longstory.neural.checkpoint import Checkpoint
-
     return TokenCounter(Checkpoint(model).tokenizer().backend_tokenizer)
 
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from longstory.characters import Spans
 from longstory.errors import LongstoryError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +44,7 @@ def join(text: str, spans: Spans) -> str:
     return " ".join([text[start:end] for start, end in spans.tolist()])
 
 
-def documents_of(corpus: "pd.DataFrame") -> list[Document]:
+def documents_of(corpus: pd.DataFrame) -> list[Document]:
     """The rows of a corpus table."""
     columns = {name: corpus[name].tolist() for name in Document.__annotations__ if name in corpus}
     for name in columns.keys() & {"word_spans", "extract"}:

@@ -33,7 +33,7 @@ class Extractive(Strategy):
         scores = centrality if self.method == "centrality" else _textrank(cosines, centrality)
         return sentences.keep(self._without_repeats(scores, cosines), budget)
 
-    def _without_repeats(self, scores: NDArray[np.float64], cosines: "Cosines") -> Iterator[int]:
+    def _without_repeats(self, scores: NDArray[np.float64], cosines: Cosines) -> Iterator[int]:
         """Maximal marginal relevance (Carbonell and Goldstein 1998)."""
         relevance = (1 - self.redundancy) * scores / max(scores.max(initial=0), 1e-12)
         likeness = np.zeros(len(scores))

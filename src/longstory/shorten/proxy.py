@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.feature_extraction.text import TfidfTransformer
+lazy from sklearn.linear_model import Ridge
 
 from longstory.learners.bag import Bag
 from longstory.learners.examples import inner_folds
@@ -25,9 +27,6 @@ def best_by_proxy(
 
     The first is the incumbent. It stays unless beaten by a standard error, since most gaps are noise.
     """
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.linear_model import Ridge
-
     sample = np.random.default_rng(0).permutation(len(documents))[:MOST_DOCUMENTS]
     documents, labels = [documents[row] for row in sample], labels[sample]
     targets = (labels[:, None] == np.unique(labels)).astype(np.float32)

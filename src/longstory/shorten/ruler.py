@@ -29,7 +29,7 @@ class Shelf:
 class Measured(Document):
     """A document as a row of words, each with its cost against a budget."""
 
-    ruler: "Ruler"
+    ruler: Ruler
     length: int
     token_ends: NDArray[np.int32] | None = field(repr=False)
     shelf: Shelf = field(repr=False)

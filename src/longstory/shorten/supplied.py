@@ -7,6 +7,7 @@ from typing import ClassVar
 from longstory.errors import LongstoryError
 from longstory.shorten.ruler import Measured
 from longstory.shorten.summary import WrittenSummary
+lazy from longstory.corpus.tables import read_table
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -19,8 +20,6 @@ class Supplied(WrittenSummary):
     portable: ClassVar[bool] = False
 
     def write(self, documents: list[Measured]) -> list[str]:
-        from longstory.corpus.tables import read_table
-
         table = read_table(Path(self.path)).rename(columns=lambda name: name.strip().lower())
         if not {"id", "summary"} <= set(table):
             raise LongstoryError(f"{self.path} needs the columns id and summary; it has {', '.join(table)}.")

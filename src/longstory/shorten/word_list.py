@@ -1,17 +1,17 @@
 """Text Guide's list of important words: chosen by mutual information, ranked through XGBoost."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+lazy import shap
+lazy import xgboost
+lazy from xgboost import Booster
 
 from longstory.learners.bag import Bag
 from longstory.learners.trees import boost
-
-if TYPE_CHECKING:
-    from xgboost import Booster
 
 Ranking = Literal["xgboost", "tree_shap", "kernel_shap", "random"]
 
@@ -51,16 +51,14 @@ def rank_words(bag: Bag, labels: NDArray[Any], *, size: int, ranking: Ranking, s
     return WordList(bag.vocabulary[chosen[order]].tolist(), importance[order] / (importance.sum() or 1))
 
 
-def gain(booster: "Booster") -> NDArray[np.float64]:
+def gain(booster: Booster) -> NDArray[np.float64]:
     """XGBoost's own importance: the mean gain of the splits on each word."""
     scores = booster.get_score(importance_type="gain")
     return np.array([scores.get(f"f{word}", 0.0) for word in range(booster.num_features())])
 
 
-def tree_shap(booster: "Booster", counts: sparse.csr_matrix) -> NDArray[np.float64]:
+def tree_shap(booster: Booster, counts: sparse.csr_matrix) -> NDArray[np.float64]:
     """Each word's mean absolute Tree SHAP value, summed over classes."""
-    import xgboost
-
     documents, words = counts.shape
     total = np.zeros(words + 1)
     for start in range(0, documents, 32):  # the values are dense: documents by classes by words
@@ -69,13 +67,11 @@ def tree_shap(booster: "Booster", counts: sparse.csr_matrix) -> NDArray[np.float
     return total[:-1] / documents
 
 
-def kernel_shap(booster: "Booster", counts: sparse.csr_matrix, seed: int) -> NDArray[np.float64]:
+def kernel_shap(booster: Booster, counts: sparse.csr_matrix, seed: int) -> NDArray[np.float64]:
     """Each word's mean absolute Kernel SHAP value against the median document, summed over classes.
 
     A word that no tree uses has a value of exactly zero, so it is left out.
     """
-    import shap
-
     used, total = np.flatnonzero(gain(booster)), np.zeros(counts.shape[1])
     documents = counts[:, used].toarray()
     median = np.quantile(documents, 0.5, axis=0, method="lower", keepdims=True)

@@ -31,7 +31,7 @@ class Estimate:
         """[seed, part]: the influence of each group or fold, given that of each document."""
         return np.array([np.bincount(part, influence) for influence in self.influence])
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         runs = self.runs + other.runs
         return Estimate(self.metric, runs, self.by_seed - other.by_seed, self.influence - other.influence)
 

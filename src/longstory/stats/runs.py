@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ class Run:
 
 
 # A table like predictions.parquet, or what `line_up` made of one.
-Predictions: TypeAlias = pd.DataFrame | list[Run]
+type Predictions = pd.DataFrame | list[Run]
 
 
 def datasets(predictions: Predictions) -> Iterator[list[Run]]:

@@ -15,7 +15,7 @@ from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
 from longstory.steps.tables import read_facts
 
-LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost xgboost-cpu shap numpy scipy pandas"
+LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost shap numpy scipy pandas"
 WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
 PREDICTION = dict.fromkeys([*KEY, "seed", "fold", "id", "group", "label", "predicted"], pa.large_string())
 PREDICTION |= dict.fromkeys(["budget", "seed", "fold", "group"], pa.int64())

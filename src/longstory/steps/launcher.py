@@ -42,7 +42,7 @@ class Launcher:
                 ours.send((script, variables))
                 with watch(ours.recv()):
                     return ours.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise ChildProcessError(
                 "The job failed. If it gave no cause, it was killed, as for lack of memory."
             ) from None

@@ -65,7 +65,7 @@ class Settings(BaseModel):
 _adapter = cache(TypeAdapter)
 
 
-def checked(kind: type[T], given: Mapping[str, Any]) -> T:
+def checked[T](kind: type[T], given: Mapping[str, Any]) -> T:
     """Settings or a dataclass from a mapping, with strings such as `2e-5` converted."""
     if dataclasses.is_dataclass(kind):
         only_keys([field.name for field in dataclasses.fields(kind)])(given)

@@ -22,7 +22,7 @@ class Variant:
 
     name: str
     strategy: Strategy
-    entry: "StrategyEntry"
+    entry: StrategyEntry
     swept: Any = None
     """The value of the swept parameter."""
 
