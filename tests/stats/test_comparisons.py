@@ -44,11 +44,25 @@ def test_p_is_mcnemars_with_twice_the_variance(simulation):
 
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(("classes", "seeds"), [(2, 1), (30, 3)])
-def test_identical_predictions_are_equivalent_at_any_margin(simulation, metric, classes, seeds):
-    world = simulation(classes=classes)
-    same = [world.probabilities(1) for _ in range(seeds)]
-    row = compare(world.study(head=same, tail=same), metric=metric, margin=0).loc["tail"]
-    assert row[["difference", "low", "high", "p", "p_holm", "verdict"]].tolist() == [0, 0, 0, 1, 1, "equivalent"]
+def test_identical_predictions_are_equivalent_only_on_enough_documents(simulation, metric, classes, seeds):
+    for documents, verdict in ((60, "inconclusive"), (3_000, "equivalent")):
+        world = simulation(documents, classes)
+        same = [world.probabilities(1) for _ in range(seeds)]
+        row = compare(world.study(head=same, tail=same), metric=metric).loc["tail"]
+        assert row[["difference", "p", "p_holm", "verdict"]].tolist() == [0, 1, 1, verdict]
+        assert row["low"] == -row["high"] < 0
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("documents", [4, 6, 8, 12, 20, 40])
+def test_no_verdict_is_surer_than_the_exact_sign_test(simulation, metric, documents):
+    world = simulation(truth=np.arange(documents) % 2, folds=1)
+    for wrong in range(1, documents + 1):
+        study = world.study(head=world.wrong_on(slice(wrong)), tail=world.wrong_on([]))
+        row = compare(study, metric=metric, resamples=300).loc["tail"]
+        assert row["low"] < row["high"]
+        assert row["p"] > min(2 * 0.5**wrong, 0.05)
+        assert documents > 8 or row["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(("wrong", "stars"), [(230, ""), (190, ""), (179, "*"), (166, "**"), (140, "***")])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 from sklearn import metrics
 
 from longstory.stats.estimate import estimate
@@ -96,3 +96,18 @@ def test_a_run_that_lacks_a_document_is_refused(simulation):
     world = simulation()
     with pytest.raises(ValueError, match=r"tail.*once for each seed"):
         scores(world.study(head=world.probabilities(1), tail=world.probabilities(1)).iloc[:-1])
+
+
+@pytest.mark.parametrize("documents", [2, 6, 12, 30, 100, 1_000])
+@pytest.mark.parametrize("wrong", [0, 1, 2])
+def test_a_near_perfect_scores_interval_reaches_as_low_as_clopper_and_pearsons(simulation, documents, wrong):
+    world = simulation(truth=np.arange(documents) % 2, folds=1)
+    found = scores(world.study(head=world.wrong_on(slice(wrong))), resamples=2_000).set_index("metric")
+    assert found.at["accuracy", "low"] <= binomtest(documents - wrong, documents).proportion_ci().low
+    assert (found["low"] < found["high"]).all()
+
+
+def test_three_right_of_a_rare_class_leave_much_in_doubt(simulation):
+    world = simulation(truth=[1] * 3 + [0] * 997)
+    low = scores(world.study(head=world.wrong_on([]))).set_index("metric")["low"]
+    assert low["mcc"] < 0.7 and low["macro_f1"] < 0.85 and low["accuracy"] > 0.99

@@ -1,7 +1,7 @@
 """Paired tests between runs, and the verdicts that follow from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, comb
 from typing import Any
@@ -25,6 +25,7 @@ class Difference:
     value: float
     uncertainty: Uncertainty
     p_unpaired: float
+    bounds: tuple[float, float]
 
     @property
     def p(self) -> float:
@@ -35,10 +36,11 @@ class Difference:
 
     def statistics(self, p_holm: float, equivalent: bool) -> dict[str, Any]:
         differs = "better" if self.value > 0 else "worse"
+        low, high = np.clip(self.value + np.array([-1, 1]) * self.uncertainty.reach(), *self.bounds)
         return {
             "difference": self.value,
-            "low": self.value - self.uncertainty.reach(),
-            "high": self.value + self.uncertainty.reach(),
+            "low": low,
+            "high": high,
             "p": self.p,
             "p_holm": p_holm,
             "p_unpaired": self.p_unpaired,
@@ -62,7 +64,7 @@ class PairedTest:
         # Fiok et al. 2021: the share of the reference's resamples that reach the other's point value.
         unpaired = np.heaviside(self._alone(theirs) - ours.value + ROUNDING, 1).mean()
         spread = uncertainty(paired, resample([paired], self.resamples)[0])
-        return Difference(paired.value, spread, float(unpaired))
+        return Difference(paired.value, spread, float(unpaired), (0, 0) if run is reference else paired.bounds)
 
 
 def comparisons(
@@ -104,7 +106,12 @@ def against_best(predictions: Predictions, *, metric: str, margin: float, resamp
         rivals, pairs = len(runs) - 1, comb(len(runs), 2)
         corrected = holm([difference.p for difference in differences], pairs)
         # Picking the best widens the gaps to it, so this test need only allow for the number of rivals.
-        beyond = holm([0 if d.within(0) else d.uncertainty.chance_above(d.value + margin) for d in differences])
+        beyond = holm(
+            [
+                0 if run is best else d.uncertainty.chance_above(d.value + margin)
+                for run, d in zip(runs, differences, strict=True)
+            ]
+        )
         for run, difference, p_holm, p_beyond in zip(runs, differences, corrected, beyond, strict=True):
             holds = bool(run is best or (p_beyond < LEVEL and difference.within(margin)))
             row = run.key | names | difference.statistics(p_holm, holds) | {"holds": holds}
@@ -137,7 +144,7 @@ def _families(runs: list[Run]) -> list[tuple[int | None, list[Run]]]:
 
 def _documents_needed(difference: Difference, documents: int, margin: float, rivals: int, pairs: int) -> int | None:
     """The count at which the error, falling as its square root, shows the run to hold or to be worse."""
-    gap, spread = -difference.value, difference.uncertainty
+    gap, spread = -difference.value, replace(difference.uncertainty, groups=np.inf)
     if not spread.error > 0:
         return None
     settled = max((margin - gap) / spread.reach(LEVEL * min(2 / rivals, 1)), gap / spread.reach(LEVEL / pairs))

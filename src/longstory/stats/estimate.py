@@ -1,10 +1,11 @@
 """A run's score, or the difference of two, with each document's part in it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from longstory.stats.metrics import from_tallies, tally
+from longstory.stats.metrics import METRICS, from_tallies, tally
 from longstory.stats.runs import Documents, Run
 
 TALLIES_AT_ONCE = 50_000
@@ -26,6 +27,11 @@ class Estimate:
     @property
     def documents(self) -> Documents:
         return self.runs[0].documents
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        lowest = -1 if self.metric == "mcc" else 0
+        return (lowest, 1) if len(self.runs) == 1 else (lowest - 1, 1 - lowest)
 
     def influence_of(self, part: np.ndarray) -> np.ndarray:
         """[seed, part]: the influence of each group or fold, given that of each document."""
@@ -52,6 +58,20 @@ def by_fold(metric: str, run: Run) -> np.ndarray:
         return np.array([auc.by_fold for auc in run.aucs])
     truth, classes, fold = run.documents.truth, run.documents.classes, run.documents.fold
     return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row in run.predicted]))
+
+
+@lru_cache(maxsize=len(METRICS))
+def one_error(metric: str, documents: Documents) -> float:
+    """How far one mistake moves a perfect score: the root mean square over the classes that it could be in."""
+    sizes = np.bincount(documents.truth)
+    sizes = sizes[sizes > 0].astype(float)
+    if metric == "roc_auc":  # the document is ranked at random
+        falls = 0.5 / sizes / (len(sizes) if len(sizes) > 2 else 1)
+    else:  # it is taken for the commonest other class
+        missed, order = np.eye(len(sizes)), sizes.argsort()
+        called = missed[np.where(np.arange(len(sizes)) == order[-1], order[-2:][0], order[-1])]
+        falls = 1 - from_tallies(metric, sizes + np.stack([0 * missed, called - missed, -missed], axis=1))
+    return float(np.sqrt(np.square(falls).mean()))
 
 
 def _jackknife(metric: str, truth: np.ndarray, predicted: np.ndarray, classes: int) -> tuple[float, np.ndarray]:

@@ -31,10 +31,9 @@ def scores(predictions: Predictions, *, resamples: int = 10_000) -> pd.DataFrame
 
 
 def _interval(pooled: Estimate, draws: np.ndarray) -> np.ndarray:
-    """The percentile interval, which is lopsided near a perfect score, stretched to allow for training."""
-    shape = np.array([-1.0, 1.0])
+    """Student's interval, and longer on a side where the resamples have a long tail, as near a perfect score."""
+    shape, reach = np.array([-1.0, 1.0]), uncertainty(pooled, draws).reach()
     if draws.std() > ROUNDING:
         ends = np.quantile(draws - draws.mean(), [LEVEL / 2, 1 - LEVEL / 2])
-        shape = ends / (draws.std() * ndtri(1 - LEVEL / 2))
-    lowest = -1 if pooled.metric == "mcc" else 0
-    return np.clip(pooled.value + shape * uncertainty(pooled, draws).reach(), lowest, 1)
+        shape *= np.maximum(abs(ends) / (draws.std() * ndtri(1 - LEVEL / 2)), 1)
+    return np.clip(pooled.value + shape * reach, *pooled.bounds)

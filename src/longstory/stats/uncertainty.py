@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from longstory.stats.estimate import Estimate
+from longstory.stats.estimate import Estimate, one_error
 
 LEVEL = 0.05
 
@@ -14,25 +14,36 @@ LEVEL = 0.05
 # For a single split, this is Nadeau and Bengio's (2003) factor with a test set as large as the training set.
 TRAINING_FACTOR = 2.0
 
+# Resampling cannot draw a mistake that the sample lacks, so the variance of two is added (Agresti and Coull 1998).
+UNSEEN_ERRORS = 2
+
 ROUNDING = 1e-12
+WIDEST = 4.0  # of any interval: a difference in MCC runs from -2 to 2
 
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """A standard error with its degrees of freedom."""
+    """A standard error with its degrees of freedom, from so many groups.
+
+    As in a score test, the spread is taken about the value being tested, not about the estimate. So a handful of
+    documents that all agree prove nothing.
+    """
 
     error: float
     freedom: float
+    groups: float = np.inf
 
     def reach(self, level: float = LEVEL) -> float:
         """Half the width of the two-sided interval."""
-        return float(self.error * stdtrit(self.freedom, 1 - level / 2))
+        t = stdtrit(self.freedom, 1 - level / 2)
+        room = np.maximum(1 - TRAINING_FACTOR * t**2 / self.groups, ROUNDING)
+        return float(np.minimum(self.error * t / np.sqrt(room), WIDEST))
 
     def chance_above(self, distance: float) -> float:
         """The chance that an estimate lies so far above the truth, or farther."""
-        if self.error == 0:
-            return float(distance <= ROUNDING)
-        return float(stdtr(self.freedom, -distance / self.error))
+        return float(
+            stdtr(self.freedom, -distance / np.sqrt(self.error**2 + TRAINING_FACTOR * distance**2 / self.groups))
+        )
 
 
 @dataclass(frozen=True)
@@ -54,15 +65,14 @@ def uncertainty(estimate: Estimate, draws: np.ndarray) -> Uncertainty:
     if groups < 2 or np.isnan(estimate.value):
         return Uncertainty(np.nan, np.nan)
     sampling = float(draws.var()) * groups / (groups - 1)
-    shared = TRAINING_FACTOR * sampling
+    one_group = one_error(estimate.metric, estimate.documents) * len(estimate.documents.truth) / groups
+    shared = TRAINING_FACTOR * (sampling + UNSEEN_ERRORS * one_group**2)
     # A training that went well or badly shows in both its fold and its seed, so only the larger counts.
     luck = max(Luck(), _between_folds(estimate, sampling), _between_seeds(estimate), key=lambda x: x.excess)
     variance = shared + luck.excess
-    if variance < ROUNDING**2:
-        return Uncertainty(0.0, np.inf)
     # Satterthwaite 1946: a few folds or seeds tell little about their own variance.
     freedom = variance**2 / (shared**2 / (groups - 1) + luck.seen**2 / luck.freedom)
-    return Uncertainty(variance**0.5, freedom)
+    return Uncertainty(variance**0.5, freedom, groups)
 
 
 def _between_folds(estimate: Estimate, sampling: float) -> Luck:
