@@ -65,3 +65,10 @@ def test_a_corpus_that_cannot_be_studied_is_refused(monkeypatch, texts, labels, 
     monkeypatch.setattr(limits, "CLASSES", 3)
     with pytest.raises(LongstoryError, match=message):
         filtered(texts, labels, **settings)
+
+
+def test_a_test_document_stays_whatever_its_training_copy_is_labelled():
+    corpus = pd.DataFrame({"id": list("1234"), "text": ["a", "b", "c", "a"], "label": list("xyxy"), "words": 1})
+    corpus["split"] = ["train", "train", "train", "test"]
+    assert filter_corpus(corpus, Filtering())[0]["id"].tolist() == list("234")
+    assert filter_corpus(corpus, Filtering(keep_copies=True))[0]["id"].tolist() == list("1234")

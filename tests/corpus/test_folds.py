@@ -1,5 +1,3 @@
-import logging
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,11 +98,25 @@ def test_own_partitions_are_followed_and_ignore_the_test_labels(own, dev):
     assert divide(kept, dev=dev)["part"][:240].equals(first)
 
 
-def test_an_own_split_with_dev_is_unchanged_and_its_leaks_are_pointed_out(caplog):
-    caplog.set_level(logging.INFO, "longstory")
+def test_an_own_split_with_dev_is_unchanged_and_a_group_across_it_is_a_caution():
     split = ["train", "train", "dev", "test"]
-    assert divide(documents("abab", split=split, group=list("ghig")))["part"].tolist() == split
-    assert "2 documents have a near-duplicate or a member of their group" in caplog.text
+    table = divide(documents("abab", split=split, group=list("ghig")))
+    assert table["part"].tolist() == split
+    assert table.attrs["cautions"][0].startswith("1 test documents share a group")
+
+
+@pytest.mark.parametrize("own", [{"fold": [1] * 10 + [2] * 30}, {"split": ["test"] * 10 + ["train"] * 30}])
+def test_near_copies_of_own_test_documents_are_not_trained_on_unless_asked(own):
+    kept = documents("ab" * 20, **own)
+    kept.loc[[0, 1], "text"] = [" ".join(f"{letter}{n}" for n in range(50)) for letter in "xy"]
+    kept.loc[[38, 39], "text"] = (kept["text"][:2] + " again").tolist()
+    table = divide(kept)
+    assert table["part"][:40].tolist()[:10] == ["test"] * 10
+    assert table[:40].query("part == 'unused'")["row"].tolist() == [38, 39]
+    assert "left out of training" in table.attrs["cautions"][0]
+    published = make_folds(kept, folds=5, dev="from_train", length_bins=None, keep_copies=True)
+    assert "unused" not in set(published["part"])
+    assert "flatters" in published.attrs["cautions"][0]
 
 
 def test_the_smallest_corpus_still_has_a_dev_document():

@@ -131,3 +131,8 @@ def test_a_real_file_as_its_authors_saved_it(corpora):
     assert corpus["label"].value_counts().to_dict() == {"Valid": 372, "Hoax": 228}
     expected = pd.read_csv(path, sep=";", encoding="cp1252")["berita"].str.replace("\r\n?", "\n", regex=True)
     assert corpus["text"].tolist() == expected.tolist()
+
+
+def test_groups_that_lost_their_merged_cells_are_refused(read):
+    with pytest.raises(LongstoryError, match="Fill the names down"):
+        read("text,label,group\na,x,Ann\nb,y,\nc,x,Bo\nd,y,\n")

@@ -211,7 +211,7 @@ def test_obvious_columns_are_taken_and_others_are_listed(save):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", 'text\n"one, two"\nthree, four\n\nfive\n'),
+        ("a.csv", 'text\n"one, two"\nthree, four\nfive\n'),
         ("a.txt", "one, two\nthree, four\nfive\nsix\nseven\n"),
         ("a.jsonl", '{"text": "one, two"}\n{"Text": "three, four"}\n{"text": "five"}\n'),
         ("a.json", '["one, two", "three, four", "five"]'),
@@ -258,3 +258,51 @@ def test_a_folder_with_one_table_and_a_readme_is_that_table(tmp_path):
     TABLE.to_csv(tmp_path / "data.csv", index=False)
     (tmp_path / "README.md").write_text("About the data")
     pd.testing.assert_frame_equal(read_table(tmp_path), TABLE)
+
+
+def streamed(path, text=None, learned_from=None):
+    return pd.concat(stream_texts(path, text, 2, learned_from))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'text\none\n\n""\nfour\n\n'),
+        ("a.csv", "Our texts\n\ntext,n\none,1\n,\ntext,n\nfour,4\n"),
+        ("a.txt", "one\n\n\nfour\n"),
+        ("a.json", '[["text", "n"], ["one", 1], [], ["", ""], ["four", 4]]'),
+    ],
+)
+def test_blank_rows_keep_their_place_among_the_texts(save, name, content):
+    assert streamed(save(content, name)).values.tolist() == [["1", "one"], ["2", ""], ["3", ""], ["4", "four"]]
+
+
+def test_blank_rows_of_a_workbook_keep_their_place(tmp_path):
+    pd.DataFrame({"text": ["one", None, "three"], "n": [1, None, 3]}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert streamed(tmp_path / "a.xlsx")["text"].tolist() == ["one", "", "three"]
+
+
+def test_a_short_first_document_is_never_lost_as_a_name_or_a_title(save):
+    def first(cell, name="a.csv", **options):
+        return streamed(save(delimited([[cell], [LONG], [LONG + "."]]), name), **options)["text"].tolist()[0]
+
+    assert first("Dull stuff.") == "Dull stuff."
+    assert first("Dull stuff", "a.txt") == first("Dull stuff", text="column_1") == "Dull stuff"
+    assert first("story") == first("Our Story", text="our story") == first("Story", learned_from="story") == LONG
+    with pytest.raises(LongstoryError, match="a document or the column's name"):
+        first("Dull stuff")
+    assert len(streamed(save(delimited([["x", "Dull stuff."], ["y", LONG], ["z", LONG]])))) == 3
+
+
+def test_a_model_reads_the_column_that_it_learned_from_or_the_only_one_or_asks(save):
+    table = pd.DataFrame({"id": [1, 2], "Body": ["so good", "so bad"], "notes": [LONG, LONG], "stars": [5, 1]})
+    assert streamed(save(table.to_csv()), learned_from="body")["text"].tolist() == ["so good", "so bad"]
+    assert streamed(save(table.drop(columns="Body").to_csv()), learned_from="body")["text"].tolist() == [LONG] * 2
+    with pytest.raises(LongstoryError, match="--text with one of: 'Body', 'notes'"):
+        streamed(save(table.to_csv()), learned_from="review")
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    table = TABLE.assign(group=["Ann", "Ann", "Ann", "Bo"], n=range(4))
+    table.set_index(["group", "n"]).to_excel(tmp_path / "a.xlsx", merge_cells=True)
+    assert read_table(tmp_path / "a.xlsx")["group"].tolist() == ["Ann", "Ann", "Ann", "Bo"]

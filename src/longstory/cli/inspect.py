@@ -16,7 +16,10 @@ MOST_CLASSES = 30
 
 
 def read_labelled(data: Path, text: str | None, label: str | None) -> tuple[pd.DataFrame, Reading]:
-    table = read_table(data, [name for name in (text, label) if name])
+    return labelled(read_table(data, [name for name in (text, label) if name]), data, text, label)
+
+
+def labelled(table: pd.DataFrame, data: Path, text: str | None, label: str | None) -> tuple[pd.DataFrame, Reading]:
     text, label = guess_columns(table, data, text, label)
     reading = Reading(text=text, label=label)
     return corpus_of(table, reading, data), reading

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from longstory.cli.inspect import read_labelled
+from longstory.cli.inspect import labelled, read_labelled
 from longstory.corpus.duplicates import groups_of
-from longstory.corpus.tables import stream_texts
+from longstory.corpus.tables import read_table, row_names, stream_texts
 from longstory.errors import LongstoryError
 from longstory.export.model import load
 from longstory.progress import Progress, log
@@ -24,21 +25,17 @@ UNSPACED_RUN = r"\S{100}"
 
 
 def write_predictions(folder: Path, data: Path, text: str | None) -> None:
-    """A row without a text gets no label, rather than a guess."""
     model, progress = load(folder), Progress("Documents", None)
-    for table in stream_texts(data, text, AT_ONCE):
-        filled = table["text"].str.strip() != ""
-        rows = iter(model.predict_proba(table["text"][filled]))
 
-        def answer(probabilities: Any) -> dict[str, Any]:
-            by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
-            return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
+    def answer(probabilities: Any) -> dict[str, Any]:
+        if np.isnan(probabilities[0]):
+            return {"predicted": None, "probabilities": None}
+        by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
+        return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
 
-        nothing = {"predicted": None, "probabilities": None}
-        _write(
-            {"id": id} | (answer(next(rows)) if has_text else nothing)
-            for id, has_text in zip(table["id"], filled, strict=True)
-        )
+    for table in stream_texts(data, text, AT_ONCE, None):
+        rows = zip(table["id"], model.predict_proba(table["text"]), strict=True)
+        _write({"id": id} | answer(probabilities) for id, probabilities in rows)
         progress.advance(len(table))
 
 
@@ -60,20 +57,28 @@ def write_shortened(
     if model and "model" in strategy.get_params():
         strategy.set_params(model=model)
 
+    learned_from = None
     if strategy.learns and fit_on:
-        train = _labelled(read_labelled(fit_on, text, label)[0])
+        corpus, reading = read_labelled(fit_on, text, label)
+        train, learned_from = _labelled(corpus), reading.text
         strategy.fit(documents_of(train), train["label"])
     elif strategy.learns or not strategy.portable:
         try:
-            corpus = read_labelled(data, text, label)[0]
+            table = read_table(data, [name for name in (text, label) if name], every_row=True)
+            corpus, reading = labelled(table, data, text, label)
         except LongstoryError as error:
             mend = f"\n{kind} learns from labels: DATA must have them, or --fit-on name a file that has."
             raise LongstoryError(f"{error}{mend * strategy.learns}") from error
-        texts = _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
-        _write({"id": id, "text": text} for id, text in zip(corpus["id"], texts, strict=True))
+        made = _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
+        rows = zip(
+            row_names(table, reading.text),
+            pd.Series(made, corpus.index).reindex(table.index, fill_value=""),
+            strict=True,
+        )
+        _write({"id": id, "text": text} for id, text in rows)
         return
     progress = Progress("Documents", None)
-    for table in stream_texts(data, text, AT_ONCE):
+    for table in stream_texts(data, text, AT_ONCE, learned_from):
         texts = strategy.transform(documents_of(table))
         if strategy.unit == "words" and not progress.done and table["text"].str.contains(UNSPACED_RUN).mean() > 0.5:
             log.warning("These texts have few spaces, and so few words. To count tokens instead, give a --model.")
@@ -82,12 +87,12 @@ def write_shortened(
 
 
 def _labelled(corpus: pd.DataFrame) -> pd.DataFrame:
-    labelled = corpus[(corpus["label"] != "") & (corpus["text"].str.strip() != "")]
-    if labelled["label"].nunique() < 2:
+    known = corpus[(corpus["label"] != "") & (corpus["text"].str.strip() != "")]
+    if known["label"].nunique() < 2:
         raise LongstoryError(
             "This strategy learns from labels, and needs documents of two classes or more. See --fit-on."
         )
-    return labelled
+    return known
 
 
 def _out_of_fold(strategy: Strategy, corpus: pd.DataFrame) -> pd.Series:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import Any
 
 import pyarrow as pa
@@ -11,13 +11,8 @@ import pyarrow as pa
 Batch = tuple[int, dict[str, Any]]
 
 
-def batched(rows: Iterable[Any], size: int) -> Iterator[list[Any]]:
-    rows = iter(rows)
-    return iter(lambda: list(islice(rows, size)), [])
-
-
 def record_batches(records: Iterable[dict[str, Any]], size: int) -> Iterator[Batch]:
-    for batch in batched(map(_flat, records), size):
+    for batch in batched(map(_flat, records), size, strict=False):
         yield len(batch), {name: [row.get(name) for row in batch] for name in dict.fromkeys(chain(*batch))}
 
 

@@ -130,7 +130,7 @@ def _kinds() -> np.ndarray:
     return np.select([signs, letters], [SIGN, LETTER], GAP).astype(np.uint8)
 
 
-def groups_of(corpus: pd.DataFrame) -> np.ndarray:
+def groups_of(corpus: pd.DataFrame, clusters: np.ndarray | None = None) -> np.ndarray:
     """A number for each document, shared by all that must stay together: its group and its near copies."""
-    clusters = near_copies(corpus["text"])
+    clusters = near_copies(corpus["text"]) if clusters is None else clusters
     return unite(clusters, corpus["group"]) if "group" in corpus else clusters

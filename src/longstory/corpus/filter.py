@@ -29,7 +29,7 @@ def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFr
     """The documents kept, and the others' `id`, `label`, `words`, `reason` and, for copies, `same_as`."""
     corpus = corpus.reset_index(drop=True)
     keys = copies(corpus["text"])
-    fates = screen(corpus, keys)
+    fates = screen(corpus, keys, keep_copies=filtering.keep_copies)
     labels, words = corpus["label"], corpus["words"]
     _refuse_several_labels(fates)
 
@@ -58,19 +58,19 @@ def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFr
     return kept, dropped
 
 
-def screen(corpus: pd.DataFrame, keys: np.ndarray) -> pd.DataFrame:
+def screen(corpus: pd.DataFrame, keys: np.ndarray, *, keep_copies: bool = False) -> pd.DataFrame:
     """For each row, `reason` and `same_as` if it is empty or a copy, or else "". Copies share a key."""
     fates = pd.DataFrame({"reason": "", "same_as": ""}, index=corpus.index, dtype=str)
     fates.loc[corpus["label"] == "", "reason"] = "empty label"
     fates.loc[corpus["text"] == "", "reason"] = "empty text"
-    rows = corpus[["id", "label"]].assign(key=keys)[fates["reason"] == ""]
-    if "split" in corpus:
-        # The copy to keep is the test set's: then that set stays whole, and training never sees it.
-        rank = corpus["split"][rows.index].map({"test": 0, "dev": 1, "train": 2})
-        rows = rows.loc[rank.sort_values(kind="stable").index]
+    # The copy to keep is the test set's, whatever training calls it: that set stays whole, and unseen.
+    rank = corpus["split"].map({"test": 0, "dev": 1, "train": 2}) if "split" in corpus else 1
+    rows = corpus[["id", "label"]].assign(key=keys, rank=rank)[fates["reason"] == ""].sort_values("rank", kind="stable")
+    if keep_copies:
+        rows["key"] = rows.assign(fold=corpus.get("fold", 0)).groupby(["key", "rank", "fold"]).ngroup()
     rows = rows[rows["key"].duplicated(keep=False)]
-    alike = rows.groupby("key")
-    is_later, conflicts = rows["key"].duplicated(), alike["label"].transform("nunique") > 1
+    alike, is_later = rows.groupby("key"), rows["key"].duplicated()
+    conflicts = rows.groupby(["key", rows["rank"] == 0])["label"].transform("nunique") > 1
     other = alike["id"].transform("first").where(is_later, alike["id"].transform("last"))
     gone = rows.index[is_later | conflicts]
     fates.loc[gone, "reason"] = np.where(conflicts[gone], "conflicting labels", "duplicate")

@@ -5,50 +5,71 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from longstory.corpus.duplicates import groups_of
+from longstory.corpus.duplicates import groups_of, near_copies
 from longstory.corpus.strata import apportion, deal
 from longstory.errors import LongstoryError
 from longstory.progress import log
 
 SEED = 0
 DEV_SHARE = 0.1
-PARTS = np.array(["train", "dev", "test"])
-TRAIN, DEV, TEST = range(3)
+PARTS = np.array(["train", "dev", "test", "unused"])
+TRAIN, DEV, TEST, UNUSED = range(4)
 
 
 def make_folds(
-    kept: pd.DataFrame, *, folds: int, dev: Literal["from_train", "from_heldout"], length_bins: list[int] | None
+    kept: pd.DataFrame,
+    *,
+    folds: int,
+    dev: Literal["from_train", "from_heldout"],
+    length_bins: list[int] | None,
+    keep_copies: bool = False,
 ) -> pd.DataFrame:
     """A line for each fold and document: `fold`, `row` (its position in `kept`), `part` and `group`.
 
     A group joins the corpus's own groups with near-duplicates, and is never divided by a choice made here.
-    A `fold` or `split` column in `kept` is followed, and then `folds` is not used.
+    A `fold` or `split` column in `kept` is followed, and then `folds` is not used; but a near copy of a test
+    document is `unused`. The table's `attrs["cautions"]` say what weakens a result on these folds.
     """
-    groups = groups_of(kept)
+    clusters = near_copies(kept["text"])
+    groups = groups_of(kept, clusters)
     documents = kept[["label", "words"]].assign(group=groups).reset_index(drop=True)
     given = next((column for column in ("fold", "split") if column in kept), None)
-    if given:
-        _note_straddlers(groups, kept[given])
     if given == "split":
         divisions = {1: _own_split(kept["split"])}
     else:
         held_in = _own_folds(kept["fold"]) if given else _deal_folds(documents, folds, dev, length_bins)
         divisions = {fold: np.where(held_in == fold, TEST, TRAIN) for fold in np.unique(held_in)}
 
-    tables = []
+    tables, copied, shared, unseen = [], set[int](), set[int](), set[str]()
     for fold, parts in divisions.items():
         rng = np.random.default_rng([SEED, abs(fold)])
+        copies = np.flatnonzero((parts != TEST) & np.isin(clusters, clusters[parts == TEST]))
+        copied.update(copies)
+        if not keep_copies:
+            parts[copies] = UNUSED
+        if "group" in kept:
+            named = kept["group"].to_numpy()
+            shared.update(np.flatnonzero((parts == TEST) & (named != "") & pd.Index(named).isin(named[parts < TEST])))
         if dev == "from_heldout" and given != "split":
             heldout = documents[parts == TEST]
             # In the user's own fold, what is dev must not depend on the labels of what is test.
             strata = _strata(heldout.assign(label="") if given else heldout, length_bins, 1)
             parts[heldout.index[_quarter(strata, heldout["group"].to_numpy(), fold, rng)]] = DEV
-        _check_training(documents["label"], parts, fold)
+        unseen |= _unlearned(documents["label"], parts, fold)
         if DEV not in parts:
             training = documents[parts == TRAIN]
-            parts[training.index[_tenth(training, length_bins, fold, rng)]] = DEV
+            parts[training.index[choose_dev(training, length_bins, fold)]] = DEV
         tables.append(pd.DataFrame({"fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups}))
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    fate = "were kept, which flatters the scores" if keep_copies else "were left out of training"
+    cautions = {
+        f"{len(copied):,} near copies of test documents, across your own {given}s, {fate}.": copied,
+        f"{len(shared):,} test documents share a group with training ones, which can flatter the scores. "
+        f"To keep groups apart, set `{given}: false`.": shared,
+        f"A fold has no training document of {', '.join(repr(name[:40]) for name in sorted(unseen)[:5])}.": unseen,
+    }
+    table.attrs["cautions"] = [caution for caution, found in cautions.items() if found]
+    return table
 
 
 def _strata(documents: pd.DataFrame, length_bins: list[int] | None, folds: int) -> np.ndarray:
@@ -93,10 +114,10 @@ def _quarter(strata: np.ndarray, groups: np.ndarray, fold: int, rng: np.random.G
     return is_dev if 0 < is_dev.sum() < len(is_dev) else groups == _smallest(groups)
 
 
-def _tenth(training: pd.DataFrame, length_bins: list[int] | None, fold: int, rng: np.random.Generator) -> np.ndarray:
+def choose_dev(training: pd.DataFrame, length_bins: list[int] | None, fold: int) -> np.ndarray:
     """Which training documents are dev. It sees no others, and leaves every class some to train on."""
     strata, groups = _strata(training, length_bins, 2), training["group"].to_numpy()
-    labels = pd.factorize(training["label"])[0]
+    labels, rng = pd.factorize(training["label"])[0], np.random.default_rng([SEED, abs(fold)])
     is_dev = _choose(strata, groups, apportion(np.bincount(strata), DEV_SHARE), rng)
     for label in np.setdiff1d(labels, labels[~is_dev]):
         is_dev[groups == groups[labels == label][0]] = False
@@ -132,14 +153,6 @@ def _own_split(split: pd.Series) -> np.ndarray:
     return pd.Index(PARTS).get_indexer(split)
 
 
-def _note_straddlers(groups: np.ndarray, own: pd.Series) -> None:
-    if count := (own.groupby(groups).transform("nunique") > 1).sum():
-        log.info(
-            f"{count:,} documents have a near-duplicate or a member of their group across your own "
-            f"{own.name}s, which can flatter the scores. Set `{own.name}: false` to keep them together."
-        )
-
-
 def _check_enough(documents: pd.DataFrame, folds: int) -> None:
     classes = documents.groupby("label")["group"].agg(["size", "nunique"]).sort_values("size", kind="stable")
     rarest, size = classes.index[0][:40], classes["size"].iloc[0]
@@ -163,12 +176,15 @@ def _check_enough(documents: pd.DataFrame, folds: int) -> None:
         )
 
 
-def _check_training(labels: pd.Series, parts: np.ndarray, fold: int) -> None:
+def _unlearned(labels: pd.Series, parts: np.ndarray, fold: int) -> set[str]:
     learned = set(labels[parts == TRAIN].unique())
+    if not learned:
+        raise LongstoryError(
+            f"In fold {fold}, every training document is a near copy of a test one. Set `keep_copies: true` to go on."
+        )
     if len(learned) < 2:
         raise LongstoryError(
             f"Fold {fold} would train on one class only, {learned.pop()[:40]!r}. "
             "Spread each class over more folds or groups."
         )
-    if unseen := sorted(set(labels.unique()) - learned):
-        log.info(f"Fold {fold} has no training document of {', '.join(repr(c[:40]) for c in unseen[:5])}.")
+    return set(labels.unique()) - learned

@@ -3,18 +3,18 @@
 import json
 import os
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from longstory.corpus.batches import Batch, arrow_batch, cell, record_batches
 from longstory.corpus.delimited import delimited_rows
-from longstory.corpus.grid import grid_batches
+from longstory.corpus.grid import Wanted, grid_batches
 from longstory.corpus.limits import check_unpacked
 from longstory.corpus.names import PARTS, plain
 from longstory.corpus.plaintext import open_text
@@ -31,25 +31,25 @@ HIDDEN = (".", "__MACOSX", "~$")
 DECODER = json.JSONDecoder(strict=False)
 
 
-def batches(path: Path, names: Collection[str], size: int) -> Iterator[Batch]:
-    """The rows of a file or folder, in order, up to `size` at a time. Expected column `names` help to find a header."""
+def batches(path: Path, wanted: Wanted) -> Iterator[Batch]:
+    """The rows of a file or folder, in order."""
     check_exists(path)
     kind = _kind(path)
     try:
         if path.is_dir():
-            yield from _folder(path, names, size)
+            yield from _folder(path, wanted)
         elif kind in ARROW:
-            yield from _arrow(path, size)
+            yield from _arrow(path, wanted.size)
         elif kind in WORKBOOKS:
-            yield from grid_batches(enumerate(_sheet(path), 1), path, names, size)
+            yield from grid_batches(enumerate(_sheet(path), 1), path, wanted)
         elif kind in DELIMITED + JSON + DOCUMENTS:
             with open_text(path) as file:
                 if not _is_unicode(file):
                     log.info(f"{path.name} is read as {file.encoding}. If that is wrong, save it as UTF-8.")
                 if kind in JSON:
-                    yield from _json(file, path, names, size)
+                    yield from _json(file, path, wanted)
                 else:
-                    yield from grid_batches(delimited_rows(file, path, names), path, names, size)
+                    yield from grid_batches(delimited_rows(file, path, wanted.names), path, wanted)
         else:
             raise LongstoryError(
                 f"Cannot read {path}. Give CSV, TSV, JSON, JSON Lines (each may be gzipped), Parquet, "
@@ -70,7 +70,7 @@ def _kind(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).suffix.lower()
 
 
-def _json(file: TextIO, path: Path, names: Collection[str], size: int) -> Iterator[Batch]:
+def _json(file: TextIO, path: Path, wanted: Wanted) -> Iterator[Batch]:
     lines = ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
     head = [line for line in (next(lines, None), next(lines, None)) if line]
     if len(head) == 2 and head[0][1].lstrip().startswith("{") and head[0][1].rstrip().endswith("}"):
@@ -79,11 +79,11 @@ def _json(file: TextIO, path: Path, names: Collection[str], size: int) -> Iterat
         file.seek(0)
         rows = _rows(_parse(file.read(), path, 1), _kind(path) != ".json")
         if rows and all(isinstance(row, list) for row in rows):
-            yield from grid_batches(enumerate(([*map(cell, row)] for row in rows), 1), path, names, size)
+            yield from grid_batches(enumerate(([*map(cell, row)] for row in rows), 1), path, wanted)
             return
     else:
         return
-    yield from record_batches((row if isinstance(row, dict) else {"text": row} for row in rows), size)
+    yield from record_batches((row if isinstance(row, dict) else {"text": row} for row in rows), wanted.size)
 
 
 def _parse(text: str, path: Path, line: int) -> Any:
@@ -136,8 +136,8 @@ def _sheet(path: Path) -> list[list[str]]:
         with zipfile.ZipFile(path) as packed:
             check_unpacked(path, sum(member.file_size for member in packed.infolist()))
         with CalamineWorkbook.from_path(path) as book:
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-            cells = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
+            cells = {sheet.name: _unmerged(sheet) for sheet in sheets}
     except (zipfile.BadZipFile, CalamineError) as error:
         raise LongstoryError(f"{path} is cut off, locked or not a workbook. Save it again as xlsx.") from error
     name = max(cells, key=lambda name: sum(len(str(value)) for row in cells[name] for value in row))
@@ -149,21 +149,31 @@ def _sheet(path: Path) -> list[list[str]]:
     ]
 
 
-def _folder(folder: Path, names: Collection[str], size: int) -> Iterator[Batch]:
+def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell merged down several rows holds for each, but for a row that has nothing of its own."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row) and any(value != "" for value in row):
+                row[left] = rows[top][left]
+    return rows
+
+
+def _folder(folder: Path, wanted: Wanted) -> Iterator[Batch]:
     """CLASS/NAME.txt, SPLIT/CLASS/NAME.txt, unlabelled NAME.txt, or the folder's only table."""
     kinds = {file: _kind(file) for file in _visible_files(folder)}
     documents = [file for file, kind in kinds.items() if kind in DOCUMENTS or kind[1:].isdigit()]
     documents = [file for file in documents if len(file.parts) > 1] or documents
     tables = [file for file, kind in kinds.items() if kind in TABLES]
     if len(tables) == 1 and all(file.stem.upper() in ("README", "LICENSE") for file in documents):
-        yield from batches(folder / tables[0], names, size)
+        yield from batches(folder / tables[0], wanted)
         return
     if len(documents) <= len(tables):
         mend = f"Give one file, such as {folder / tables[0]}." if tables else "Put each in CLASS/NAME.txt."
         raise LongstoryError(f"{folder} is not a folder of documents. {mend}")
     if others := sorted(kinds.keys() - documents):
         log.info(f"{folder.name}: {len(others):,} other files, such as {others[0]}, are left out.")
-    yield from record_batches(_documents(folder, documents), size)
+    yield from record_batches(_documents(folder, documents), wanted.size)
 
 
 def _visible_files(folder: Path) -> list[Path]:

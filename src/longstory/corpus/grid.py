@@ -1,12 +1,14 @@
 """Finds the table in rows of cells: under a title, between blank rows, with or without a header."""
 
 import re
+import shlex
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from dataclasses import dataclass
+from itertools import batched, dropwhile, islice, repeat, tee, zip_longest
 from pathlib import Path
 from statistics import median, multimode
 
-from longstory.corpus.batches import Batch, batched
+from longstory.corpus.batches import Batch
 from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
 from longstory.errors import LongstoryError
 from longstory.progress import log
@@ -15,39 +17,64 @@ ROWS_TO_JUDGE = 100
 ROWS_ABOVE_HEADER = 20
 LONGEST_NAME = 64
 NUMBER = re.compile(r"[-+]?[\d.,:/ -]*\d")
+SENTENCE = re.compile(r"\w{4}[.…]+$|[!。！]$")  # and not an abbreviation, such as "Ref. no."
+
+type Row = tuple[int, list[str]]
 
 
-def grid_batches(
-    rows: Iterable[tuple[int, list[str]]], path: Path, names: Collection[str], size: int
-) -> Iterator[Batch]:
-    """The numbered rows under the header, `size` at a time. `names` are columns that the caller expects."""
-    rows = (row for row in rows if any(map(str.strip, row[1])))
-    head = list(islice(rows, ROWS_TO_JUDGE))
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller expects of a table."""
+
+    names: Collection[str] = ()
+    """Its columns, which help to find the header."""
+    size: int = 2000
+    """Rows at a time."""
+    every_row: bool = False
+    """Keep the blank rows too, for output that must line up with the input."""
+
+
+def grid_batches(rows: Iterable[Row], path: Path, wanted: Wanted) -> Iterator[Batch]:
+    """The numbered rows under the header."""
+    rows, ahead = tee(rows)
+    head = list(islice((row for row in ahead if _filled(row[1])), ROWS_TO_JUDGE))
+    del ahead  # or it would hold on to every row
     if not head:
         return
-    at = _find_header([cells for _, cells in head], names)
+    at = _find_header([cells for _, cells in head], wanted.names)
+    if at is not None and not _is_header(head[at], path, wanted.names):
+        at = None
     if at is None:
         width = max(multimode(len(cells) for _, cells in head))
-        above = start = next(n for n, (_, cells) in enumerate(head) if len(cells) >= width)
-        header = [""] * width
+        # With no header to stand above, a short first row may as well be a document as a title.
+        above = 0 if wanted.every_row else next(n for n, (_, cells) in enumerate(head) if len(cells) >= width)
+        header, first = [""] * width, head[above][0] if above else 1
         needed = max(multimode(_extent(cells) for _, cells in head))
         log.info(f"{path.name} has no header, so its columns are called column_1, column_2 and so on.")
     else:
-        above, start, header = at, at + 1, head[at][1]
+        above, header, first = at, head[at][1], head[at][0] + 1
         needed = _extent(header)
     if above:
         log.info(f"{path.name}: the table starts on line {head[above][0]}; what stands above is left out.")
-    columns = _name_columns(header, path)
-    for batch in batched(_checked(chain(head[start:], rows), header, needed, path), size):
+    columns, body = _name_columns(header, path), dropwhile(lambda row: row[0] < first, rows)
+    for batch in batched(_checked(body, header, needed, path, wanted.every_row), wanted.size, strict=False):
         yield len(batch), dict(zip(columns, zip_longest(*batch), strict=False))
 
 
-def _checked(body: Iterator[tuple[int, list[str]]], header: list[str], needed: int, path: Path) -> Iterator[list[str]]:
+def _checked(body: Iterator[Row], header: list[str], needed: int, path: Path, blanks: bool) -> Iterator[list[str]]:
+    waiting = 0  # blank rows; empty lines at the very end are none
     for line, cells in body:
-        if cells == header:
-            log.info(f"{path.name}: line {line} repeats the header and is left out.")
+        if repeated := cells == header and _filled(cells):
+            log.info(f"{path.name}: line {line} repeats the header, and is no document.")
+        if repeated or not _filled(cells):
+            waiting += blanks
+        if not cells:
             continue
-        if len(cells) < needed and next(body, None) is None:
+        yield from repeat([""] * len(header), waiting)
+        waiting = 0
+        if repeated or not _filled(cells):
+            continue
+        if len(cells) < needed and not any(_filled(later) for _, later in body):
             raise LongstoryError(
                 f"{path} is cut off: its last row, on line {line}, has {len(cells)} of {needed} cells. "
                 "Export it again, or remove that row."
@@ -58,6 +85,26 @@ def _checked(body: Iterator[tuple[int, list[str]]], header: list[str], needed: i
                 "around a text that holds separators or line breaks, and give it one label, not several."
             )
         yield cells
+
+
+def _is_header(row: Row, path: Path, names: Collection[str]) -> bool:
+    """Whether a short row above long ones holds names, and not a short document. In doubt, it asks."""
+    line, cells = row[0], [cell.strip() for cell in row[1] if cell.strip()]
+    if known_names(cells, names):
+        return True
+    if any(SENTENCE.search(cell) for cell in cells):
+        return False
+    if len(cells) > 1:
+        return True
+    if path.suffix.lower() == ".txt" or "column_1" in names:
+        return False
+    if not (cells[0].isidentifier() and cells[0].islower()):
+        raise LongstoryError(
+            f"Is {cells[0]!r}, on line {line} of {path}, a document or the column's name?\n"
+            f"For a document give --text column_1, and for a name --text {shlex.quote(cells[0])}."
+        )
+    log.info(f"{path.name}: {cells[0]!r} is taken for the column's name. If it is a document, give --text column_1.")
+    return True
 
 
 def known_names(cells: list[str], names: Collection[str]) -> int:

@@ -40,13 +40,13 @@ def read_corpus(reading: Reading, path: Path | None) -> pd.DataFrame:
     check_exists(path)
     if reading.source:
         return _completed(_as_asked(SOURCES[reading.source](path), reading))
-    return corpus_of(read_table(path, _named(reading).values()), reading, path)
+    return corpus_of(read_table(path, _named(reading).values()), reading, path).reset_index(drop=True)
 
 
 def _completed(corpus: pd.DataFrame) -> pd.DataFrame:
     if "words" not in corpus:
         corpus["words"] = [len(text.split()) for text in corpus["text"]]
-    return corpus[[column for column in COLUMNS if column in corpus]].reset_index(drop=True)
+    return corpus[[column for column in COLUMNS if column in corpus]]
 
 
 def _as_asked(corpus: pd.DataFrame, reading: Reading) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def _is_blank(cells: pd.Series) -> pd.Series:
 
 
 def corpus_of(table: pd.DataFrame, reading: Reading, path: Path) -> pd.DataFrame:
-    """What `read_corpus` gives, from a user's table that is read already."""
+    """What `read_corpus` gives, from a user's table that is read already, under that table's index."""
     named = _named(reading)
     table = table[~table.apply(_is_blank).all(axis=1)]
     columns = {role: find_column(table, name, path, f"`{role}`") for role, name in named.items()}
@@ -154,6 +154,11 @@ def _optional(role: str, cells: pd.Series, corpus: pd.DataFrame, path: Path) -> 
             raise Unsuitable(f"is empty in row {(cells == '').idxmax() + 1}")
         case "id" if not cells.is_unique:
             raise Unsuitable(f"is not unique: it repeats {cells[cells.duplicated()].iloc[0][:40]!r}")
+        case "group" if cells.iloc[0] and 1 < cells.nunique() - 1 == (cells != "").sum() <= len(cells) / 2:
+            raise LongstoryError(
+                f"{path} names each group in one row alone, as merged cells do once saved as text. "
+                "Fill the names down, or set `group: false`."
+            )
         case "extract":
             spans = pd.Series(map(locate, cells.where(usable, ""), corpus["text"], strict=False), index=cells.index)
             refuse(spans.isna(), "is not found in its text, as an extractive summary must be")

@@ -13,25 +13,37 @@ import pyarrow.compute as pc
 
 from longstory.corpus import limits
 from longstory.corpus.formats import batches
+from longstory.corpus.grid import Wanted
 from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
 from longstory.errors import LongstoryError, suggest
 
-
-def read_table(path: Path, names: Collection[str] = ()) -> pd.DataFrame:
-    """Every row, with "" for an empty cell. `names`, the columns expected, help to find a header."""
-    return pd.concat(_chunks(path, names, 2000)).fillna("")
+LETTERS_APART = r"\p{L}.*\s.*\p{L}|\p{Lo}{8}"  # two words, or a stretch of a script without spaces
 
 
-def stream_texts(path: Path, text: str | None, chunk: int) -> Iterator[pd.DataFrame]:
-    """The `id` and `text` of every row, in order, `chunk` rows at a time."""
-    chunks = _chunks(path, [text] if text else [], chunk)
+def read_table(path: Path, names: Collection[str] = (), *, every_row: bool = False) -> pd.DataFrame:
+    """With "" for an empty cell. `names`, the columns expected, help to find a header."""
+    return pd.concat(_chunks(path, Wanted(names, every_row=every_row))).fillna("")
+
+
+def stream_texts(path: Path, text: str | None, chunk: int, learned_from: str | None = None) -> Iterator[pd.DataFrame]:
+    """The `id` and `text` of every row, blank ones too, in order, `chunk` rows at a time.
+
+    Unless `text` names their column, a model reads the one that it `learned_from`, or else the only one that could be.
+    """
+    chunks = _chunks(path, Wanted([name for name in [text or learned_from] if name], chunk, every_row=True))
     first = next(chunks)
-    text = find_column(first, text, path, "--text") if text else _guess_text(first, path)
-    own_ids = next((name for name in first if plain(name) == "id" and name != text), "")
+    if text:
+        text = find_column(first, text, path, "--text")
+    else:
+        text = _same_text(first, path, learned_from) if learned_from else _guess_text(first, path)
     for table in chain([first], chunks):
-        table = table.reindex(columns=[own_ids, text], fill_value="")
-        ids = table[own_ids].str.strip()
-        yield pd.DataFrame({"id": ids.where(ids != "", row_numbers(table)), "text": table[text]})
+        yield pd.DataFrame({"id": row_names(table, text), "text": table.get(text, "")})
+
+
+def row_names(table: pd.DataFrame, text: str) -> pd.Series:
+    """Each row's id, or where it has none, its number."""
+    ids = next((table[name].str.strip() for name in table if plain(name) == "id" and name != text), None)
+    return row_numbers(table) if ids is None else ids.where(ids != "", row_numbers(table))
 
 
 def guess_columns(table: pd.DataFrame, path: Path, text: str | None, label: str | None) -> tuple[str, str]:
@@ -53,10 +65,10 @@ def row_numbers(table: pd.DataFrame) -> pd.Series:
     return pd.Series(table.index + 1, index=table.index).astype(str)
 
 
-def _chunks(path: Path, names: Collection[str], size: int) -> Iterator[pd.DataFrame]:
+def _chunks(path: Path, wanted: Wanted) -> Iterator[pd.DataFrame]:
     done = 0
     spelling: dict[str, str] = {}
-    for count, found in batches(path, names, size):
+    for count, found in batches(path, wanted):
         columns: dict[str, pa.Array] = {}
         for key, cells in found.items():
             # JSON records may spell one key in several ways.
@@ -78,6 +90,14 @@ def _strings(cells: Any, path: Path, rows_above: int) -> pa.Array:
     if (over := np.asarray(pc.utf8_length(cells)) > limits.DOCUMENT_CHARACTERS).any():
         raise limits.too_long(f"{path}: row {rows_above + over.argmax() + 1}")
     return cells
+
+
+def _same_text(table: pd.DataFrame, path: Path, learned_from: str) -> str:
+    if same := [name for name in table if plain(name) == plain(learned_from)]:
+        return same[0]
+    others = [name for name in table if plain(name) not in (*LABEL_NAMES, "id", "group", "fold", "split")]
+    worded = [name for name in others if pc.any(pc.match_substring_regex(pa.array(table[name]), LETTERS_APART)).as_py()]
+    return _the_only(worded or others, table, path, "text")
 
 
 def _guess_text(table: pd.DataFrame, path: Path) -> str:

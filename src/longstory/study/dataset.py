@@ -45,6 +45,8 @@ class Filtering(Settings):
     """Keep only this many of the commonest classes, counted before the length filter."""
     sample: PositiveInt | None = None
     """Keep a stratified, seeded sample of this many documents."""
+    keep_copies: bool = False
+    """Train on copies and near copies of your own test documents, as reproducing a published split may require."""
 
 
 class Dataset(Filtering, Reading):
