@@ -8,10 +8,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: run test lint setup browser reference bench check-crashes check-slurm check-conda
 
 run: setup
-	$(BIN)/snakemake --cores 8 --resources gpu=1
+	$(BIN)/snakemake --cores 8 --resources gpu=1 --executor longstory
 
 test: lint browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

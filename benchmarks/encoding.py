@@ -23,6 +23,7 @@ from longstory.neural.device import dtype_of
 from longstory.neural.encode import Encoder
 from longstory.neural.forward import Packed
 from longstory.neural.onednn import pack_linears
+from longstory.neural.recipe import Recipe
 
 GOAL = 0.85  # of the machine's matrix-multiply rate
 
@@ -82,7 +83,10 @@ def main() -> None:
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[32, 128, 512] if cuda else [1, 4, 16])
     args = parser.parse_args()
     checkpoint, texts, _ = workload(args.model, args.texts, args.words, args.data)
-    encoder, dtype = Encoder(checkpoint, pooling=args.pooling, precision=args.precision), dtype_of(args.precision)
+    encoder, dtype = (
+        Encoder(checkpoint, Recipe(pooling=[args.pooling]), precision=args.precision),
+        dtype_of(args.precision),
+    )
     name, stock = stock_way(checkpoint, encoder, dtype)
     ways = {f"{name}, batch {size}": partial(stock, texts, batch_size=size) for size in args.batch_sizes}
 

@@ -18,7 +18,8 @@ from stand_ins import describe, workload
 from timing import neural_options, race
 
 from longstory.neural.device import send
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
+from longstory.neural.settings import Training
 from longstory.neural.tokens import Tokens
 
 Step = Callable[[np.ndarray], torch.Tensor]
@@ -46,13 +47,13 @@ def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any,
 
 @contextmanager
 def our_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray) -> Iterator[Step]:
-    learner, take_step = tuner.learner(tuner.untrained(int(labels.max()) + 1, seed=0), tokens, seed=0)
+    trainer, take_step = tuner.trainer(tuner.untrained(int(labels.max()) + 1, seed=0), tokens, seed=0)
 
     def step(batch: np.ndarray) -> torch.Tensor:
         shares = np.full(len(batch), 1 / len(batch), np.float32)
         return take_step(tokens[batch], labels[batch], shares, int(batch[0]), tuner.training.learning_rate)
 
-    with learner.training():
+    with trainer.training():
         yield step
 
 

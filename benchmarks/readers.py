@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from timing import reviews
 
-from longstory.corpus.tables import read_table, stream_texts
+from longstory.corpus.columns import read_table, stream_texts
 
 
 def write_folder(table, folder):

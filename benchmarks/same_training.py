@@ -7,7 +7,8 @@ from scipy.stats import ttest_rel
 from timing import neural_options, reviews
 
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
+from longstory.neural.settings import Training
 
 parser = neural_options(__doc__, texts=4000, words=70)
 parser.set_defaults(model="google/bert_uncased_L-2_H-128_A-2", rounds=6)

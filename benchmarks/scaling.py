@@ -63,9 +63,7 @@ def costs(size):
     for path in Path("results/logs").rglob("*.tsv"):
         rule = path.parts[2]
         stage = (
-            f"{rule}: {path.stem.split('-')[{'shorten': 1, 'classify': -3}[rule]]}"
-            if rule in ("shorten", "classify")
-            else rule
+            f"{rule}: {path.parts[5 + (rule == 'classify')].split('-')[0]}" if rule in ("shorten", "classify") else rule
         )
         jobs.append(pd.read_csv(path, sep="\t").assign(stage=stage, began=path.stat().st_mtime))
     stages = pd.concat(jobs).sort_values("began").groupby("stage", sort=False)[["s", "max_rss"]].max()

@@ -4,7 +4,6 @@ Then the same study of a few short texts, which is all fixed cost; and one more 
 """
 
 import argparse
-import json
 import shutil
 import tempfile
 from contextlib import chdir
@@ -17,6 +16,7 @@ from timing import measure, race, reviews, verdict
 
 from longstory import Position
 from longstory.hardware import best_precision
+from longstory.parquet import read_facts
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 STUDY = {"budgets": [510], "strategies": ["head", "text_guide"], "classifiers": [{"kind": "embed", "model": MODEL}]}
@@ -28,7 +28,7 @@ def cold(data, *options):
 
 
 def encoded():
-    return sum(json.loads(path.read_text())["new"] for path in Path("results/cache/encode").glob("*/*.json"))
+    return sum(read_facts(path)["new"] for path in Path("results/cache/encode").rglob("*.parquet"))
 
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -47,7 +47,7 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     print(f"{len(data):,} reviews, {MODEL} in {args.precision}, XGBoost, 510 tokens, five folds", flush=True)
 
     cold("all.csv", "--", "folds")
-    folds = pd.read_parquet(next(Path("results/cache/split").glob("*.parquet"))).query("part == 'test'")
+    folds = pd.read_parquet(next(Path("results/cache/fold_split").rglob("*.parquet"))).query("part == 'test'")
     folds, model, scores = folds.sort_values("row")["fold"].to_numpy(), stock_text_guide.load(MODEL, args.precision), {}
     stock_text_guide.word_list(texts[:20], labels[:20])  # starts scikit-learn's workers
     stock = {"stock": lambda: scores.update(stock_text_guide.study("all.csv", folds, model))}

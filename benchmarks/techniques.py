@@ -18,10 +18,12 @@ from stand_ins import PAPER, describe, made_up_texts, untrained_pair, workload
 from timing import measure
 from torch.nn.functional import scaled_dot_product_attention
 
-from longstory.neural import attention, encode, forward, generate, layout, learner, passes, seq2seq
+from longstory.neural import attention, encode, forward, generate, layout, passes, seq2seq, trainer
 from longstory.neural.device import keep_freed_memory
 from longstory.neural.dropout import DrawnDropout
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
+from longstory.neural.recipe import Recipe
+from longstory.neural.settings import Training
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32", help="generation samples in fp32")
@@ -38,7 +40,7 @@ def fine_tuning() -> Work:
     checkpoint, texts, labels = workload("distilbert/distilbert-base-uncased", 2000, 70, None)
     tuner = FineTuner(checkpoint, Training(), precision=args.precision)
     tokens = tuner.tokenize(texts)
-    trainer, step = tuner.learner(tuner.untrained(2, seed=0), tokens, seed=0)
+    trainer, step = tuner.trainer(tuner.untrained(2, seed=0), tokens, seed=0)
     if trainer.used:
         trainer.model.set_input_embeddings(trainer.used)
     return partial(step, tokens[:16], labels[:16], np.full(16, 1 / 16, np.float32), 0, 2e-5)
@@ -47,7 +49,7 @@ def fine_tuning() -> Work:
 def encoding() -> Work:
     """MiniLM, mean vectors of 48 reviews."""
     checkpoint, texts, _ = workload("sentence-transformers/all-MiniLM-L6-v2", 48, None, None)
-    return partial(encode.Encoder(checkpoint, pooling="mean", precision=args.precision).encode, texts)
+    return partial(encode.Encoder(checkpoint, Recipe(), precision=args.precision).encode, texts)
 
 
 def generation() -> Work:
@@ -76,8 +78,8 @@ WORKS: dict[str, tuple[Callable[[], Work], dict[str, list[tuple[Any, str, Any]]]
         {
             "No padding outside attention": [(forward, "snug_shape", padded_rows)],
             "The last layer for the first token alone": [(forward.Packed, "_hidden", every_token)],
-            "Only the embedding rows in use": [(learner, "UsedRows", nothing)],
-            "Dropout masks from one run of draws": [(learner, "Dropout", lambda *_: DrawnDropout())],
+            "Only the embedding rows in use": [(trainer, "UsedRows", nothing)],
+            "Dropout masks from one run of draws": [(trainer, "Dropout", lambda *_: DrawnDropout())],
         }
         | ({"oneDNN's products on AMD": [ON_MKL]} if args.precision == "fp32" else {}),
     ),

@@ -24,8 +24,8 @@ COMMAND = [str(Path(sys.executable).with_name("longstory")), "run", "study.yaml"
 
 
 def start(folder: Path) -> subprocess.Popen:
-    log = (folder / "screen.txt").open("a")
-    return subprocess.Popen(COMMAND, cwd=folder, stdout=log, stderr=log, start_new_session=True)
+    with (folder / "screen.txt").open("a") as log:
+        return subprocess.Popen(COMMAND, cwd=folder, stdout=log, stderr=log, start_new_session=True)
 
 
 def finish(folder: Path) -> pd.DataFrame:

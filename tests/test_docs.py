@@ -3,30 +3,27 @@
 import json
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 import reference
 import yaml
-from studies import ROOT
-
-from longstory.study.study import load_study
+from studies import ROOT, execute, names
 
 BLOCK = re.compile(r"(?:Save this as `(.+?)`:\n\n)?```(python|sh|yaml)\n(.*?)```", re.DOTALL)
 
 
 def follow(page):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "LONGSTORY": str(ROOT)}
     for name, language, code in BLOCK.findall((ROOT / "docs" / page).read_text()):
         if name:
             Path(name).write_text(code)
         else:
             command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
-            done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-            assert done.returncode == 0, done.stderr
+            execute(*command, env=environment)
 
 
 def test_the_tutorial(here):
@@ -41,6 +38,13 @@ def test_the_page_on_adding_a_strategy(here):
     assert re.search(r"^quotes +-?0\.\d+", Path("results/quotes/ranking.txt").read_text(), re.MULTILINE)
 
 
+def test_the_page_on_adding_a_rule(here):
+    follow("workflow.md")
+    mistakes = pd.read_csv("mistakes.csv")
+    assert 0 < len(mistakes) < 400 and (mistakes["label"] != mistakes["predicted"]).all()
+    assert len(Path("Snakefile").read_text().splitlines()) < 20
+
+
 def test_the_generated_files_are_current():
     for path, content in reference.files().items():
         assert (ROOT / path).read_text() == content, "run `make reference`"
@@ -49,7 +53,7 @@ def test_the_generated_files_are_current():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
 def test_each_study_file_loads_and_meets_the_schema(path):
     settings = yaml.safe_load(path.read_text())
-    load_study(settings)
+    names(settings)
     jsonschema.validate(settings, reference.schema())
 
 

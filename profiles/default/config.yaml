@@ -2,7 +2,7 @@
 
 # A file's name already carries its settings and code. Snakemake's own triggers would retrain after a reinstall.
 rerun-triggers: [mtime]
-# A file is whole or absent, so one that a killed run had not yet ticked off is good.
+# A job's receipt says whether it ended, so a file that a killed run had not yet ticked off is good.
 ignore-incomplete: true
 # Jobs are few and their needs are plain; the default solver costs seconds.
 scheduler: greedy

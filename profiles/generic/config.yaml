@@ -3,6 +3,7 @@ executor: cluster-generic
 cluster-generic-submit-cmd: >-
   qsub -V -l select=1:ncpus={threads}:mem={resources.mem_mb}mb:ngpus={resources.gpu}
   -l walltime=00:{resources.runtime}:00
+cluster-generic-status-cmd: status.sh  # beside this file
 cluster-generic-cancel-cmd: qdel
 jobs: 100
 retries: 3

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import regex
 from numpy.typing import NDArray
+lazy from sentencex import get_sentence_boundaries
 
 Spans = NDArray[np.int32]
 """Rows of (start, end), counted in characters."""
@@ -41,6 +42,10 @@ def runs(mask: NDArray[np.bool_]) -> Spans:
 def word_spans(text: str) -> Spans:
     """The runs of non-space characters."""
     return runs(~matching(SPACE).take(code_points(text)))
+
+
+def sentence_starts(text: str) -> list[int]:
+    return [found["start_index"] for found in get_sentence_boundaries("en", text)]
 
 
 def terms(text: str) -> tuple[list[str], NDArray[np.intp]]:

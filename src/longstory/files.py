@@ -6,11 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import pyarrow as pa
+from typing import Any
 
 
 @contextmanager
@@ -32,17 +28,6 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
-
-
-def write_table(table: "pd.DataFrame | pa.Table", path: Path, **facts: Any) -> None:
-    """Write Parquet. The facts come back as `pd.read_parquet(path).attrs`."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    table = table if isinstance(table, pa.Table) else pa.Table.from_pandas(table, preserve_index=False)
-    metadata = (table.schema.metadata or {}) | {b"PANDAS_ATTRS": json.dumps(facts)}
-    with replacing(path) as draft:
-        pq.write_table(table.replace_schema_metadata(metadata), draft, row_group_size=2**15, compression="lz4")
 
 
 def write_json(content: Any, path: Path) -> None:

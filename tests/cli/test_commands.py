@@ -137,3 +137,12 @@ def test_a_broken_study_file_is_named_wherever_it_stands(content, message, here,
     Path("s.yaml").write_bytes(content)
     with pytest.raises(LongstoryError, match=message):
         call(capsys, "run", "--cores", "1", "s.yaml")
+
+
+@pytest.mark.parametrize("strategy", ["head", "evidence"])
+def test_shorten_writes_a_line_for_each_row_blank_ones_too(strategy, here, capsys):
+    data = reviews(20).drop(columns="id")
+    data.loc[[2, 7]] = ""
+    data.to_csv("d.csv", index=False)
+    found = lines(capsys, "shorten", "d.csv", "--strategy", strategy, "--budget", 200)
+    assert found.to_dict("list") == {"id": [str(row + 1) for row in range(20)], "text": data["text"].tolist()}

@@ -4,10 +4,10 @@ import logging
 import pandas as pd
 import pytest
 
+from longstory.corpus.columns import guess_columns, read_table
 from longstory.corpus.extracts import locate
 from longstory.corpus.profile import profile
 from longstory.corpus.read import read_corpus
-from longstory.corpus.tables import guess_columns, read_table
 from longstory.errors import LongstoryError
 from longstory.study.dataset import Reading
 

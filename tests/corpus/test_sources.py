@@ -49,13 +49,11 @@ def pack(files):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
-        server.starts.append(start)
-        body = server.body[start:]
-        self.send_response(server.status or (416 if not body else 206 if start else 200))
-        self.send_header("Content-Length", str(len(body)))
+        server.asked += 1
+        self.send_response(server.status)
+        self.send_header("Content-Length", str(len(server.body)))
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if len(server.starts) <= server.breaks else body)
+        self.wfile.write(server.body[:100] if server.asked <= server.breaks else server.body)
 
     def log_message(self, *_):
         pass
@@ -66,14 +64,15 @@ def serve(monkeypatch):
     """Points every source at a server on this machine."""
     server = HTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between attempts
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     def serve(source="imdb", **behaviour):
         body = pack(FILES[source])
         for name in ARCHIVES:
             url = f"http://127.0.0.1:{server.server_port}/{name}"
-            monkeypatch.setitem(ARCHIVES, name, Archive("a.tar.gz", url, hashlib.sha256(body).hexdigest()))
-        vars(server).update({"body": body, "starts": [], "breaks": 0, "resumes": True, "status": 0} | behaviour)
+            monkeypatch.setitem(ARCHIVES, name, Archive(url, hashlib.sha256(body).hexdigest()))
+        vars(server).update({"body": body, "asked": 0, "breaks": 0, "status": 200} | behaviour)
         return server
 
     yield serve
@@ -83,8 +82,9 @@ def serve(monkeypatch):
 
 def test_imdb_is_downloaded_once_and_read_without_its_unlabelled_reviews(serve, tmp_path):
     server = serve("imdb")
-    path = download("imdb", tmp_path)
-    assert download("imdb", tmp_path) == path and server.starts == [0]
+    download("imdb", path := tmp_path / "a.tar.gz")
+    download("imdb", path)
+    assert server.asked == 1
     assert read_corpus(Reading(source="imdb"), path).values.tolist() == [
         ["test/neg/0_1", "Poor.", "neg", 1],
         ["train/pos/0_9", "Fine.\nTrès fine.", "pos", 3],
@@ -94,7 +94,8 @@ def test_imdb_is_downloaded_once_and_read_without_its_unlabelled_reviews(serve, 
 
 def test_indosum_keeps_the_first_record_of_an_id_and_every_token(serve, tmp_path):
     serve("indosum")
-    corpus = read_corpus(Reading(source="indosum"), download("indosum", tmp_path))
+    download("indosum", tmp_path / "a.tar.gz")
+    corpus = read_corpus(Reading(source="indosum"), tmp_path / "a.tar.gz")
     assert corpus["id"].tolist() == ["a", "b"]
     assert corpus.iloc[0].to_dict() == {
         "id": "a",
@@ -107,27 +108,18 @@ def test_indosum_keeps_the_first_record_of_an_id_and_every_token(serve, tmp_path
     }
 
 
-@pytest.mark.parametrize("resumes", [True, False])
-def test_a_broken_connection_is_resumed_where_the_server_allows(serve, tmp_path, resumes):
-    server = serve(breaks=1, resumes=resumes)
-    assert download("imdb", tmp_path).read_bytes() == server.body
-    assert (server.starts[1] > 0) == resumes
-
-
-@pytest.mark.parametrize(("held", "requests"), [("start", 1), ("all", 1), ("rubbish", 2)])
-def test_a_later_run_goes_on_from_what_an_earlier_one_left(serve, tmp_path, held, requests):
-    server = serve()
-    part = {"start": server.body[:1000], "all": server.body, "rubbish": b"<html>"}[held]
-    (tmp_path / "a.tar.gz.part").write_bytes(part)
-    assert download("imdb", tmp_path).read_bytes() == server.body
-    assert (server.starts[0], len(server.starts)) == (len(part), requests)
+def test_a_broken_connection_is_tried_again_and_a_damaged_archive_replaced(serve, tmp_path):
+    server = serve(breaks=1)
+    (tmp_path / "a.tar.gz").write_text("<html>")
+    download("imdb", tmp_path / "a.tar.gz")
+    assert (tmp_path / "a.tar.gz").read_bytes() == server.body
 
 
 @pytest.mark.parametrize(("fault", "message"), [({"body": b"<html>"}, "checksum"), ({"status": 404}, "404")])
 def test_a_bad_download_is_not_kept(serve, tmp_path, fault, message):
     serve(**fault)
-    with pytest.raises(LongstoryError, match=f"{message}.*`path`"):
-        download("imdb", tmp_path)
+    with pytest.raises(LongstoryError, match=f"(?s){message}.*`path`"):
+        download("imdb", tmp_path / "a.tar.gz")
     assert not (tmp_path / "a.tar.gz").exists()
 
 

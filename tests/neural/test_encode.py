@@ -15,6 +15,7 @@ from longstory.neural.attention import attend_unshifted
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.encode import Encoder
 from longstory.neural.forward import Packed
+from longstory.neural.recipe import Recipe
 from longstory.neural.tokens import Tokenizer
 
 PACKED = ["bert", "distilbert", "roberta", "xlm-roberta", "camembert", "albert"]
@@ -51,7 +52,7 @@ def stock_vectors(name, texts, limit):
 def test_vectors_are_those_of_transformers(checkpoint, family):
     for pooling, expected in stock_vectors(checkpoint(family).name, TEXTS, LIMIT).items():
         for precision, tolerance in (("fp32", 1e-5), ("bf16", 0.06)):
-            encoder = Encoder(checkpoint(family), pooling=pooling, precision=precision)
+            encoder = Encoder(checkpoint(family), Recipe(pooling=[pooling]), precision=precision)
             vectors = encoder.encode(TEXTS).vectors
             assert isinstance(encoder.forward, Packed) == (family in PACKED)
             assert vectors.dtype == np.float32
@@ -69,7 +70,7 @@ def test_vectors_are_those_of_transformers(checkpoint, family):
 )
 def test_a_real_model_gives_the_vector_of_transformers_at_its_limit(name):
     texts = ["It wasn't bad, said Zoë. " + text_of(900)]
-    encoded = Encoder(Checkpoint(name), pooling="first", precision="fp32").encode(texts)
+    encoded = Encoder(Checkpoint(name), Recipe(pooling=["first"]), precision="fp32").encode(texts)
     assert (encoded.tokens.tolist(), encoded.cut.tolist()) == ([512], [True])
     np.testing.assert_allclose(encoded.vectors, stock_vectors(name, texts, 512)["first"], atol=2e-4)
 
@@ -77,25 +78,25 @@ def test_a_real_model_gives_the_vector_of_transformers_at_its_limit(name):
 def test_bf16_keeps_a_real_models_vectors_even_when_centred():
     name, texts = "sentence-transformers/all-MiniLM-L6-v2", [text_of(words) for words in range(10, 130, 15)]
     expected = stock_vectors(name, texts, 512)["mean"]
-    vectors = Encoder(Checkpoint(name), pooling="mean", precision="bf16").encode(texts).vectors
+    vectors = Encoder(Checkpoint(name), Recipe(), precision="bf16").encode(texts).vectors
     centred = [torch.from_numpy(each - expected.mean(0)) for each in (vectors, expected)]
     assert torch.cosine_similarity(*centred).min() > 0.999
 
 
 def test_it_counts_the_tokens_read_and_marks_the_texts_cut(checkpoint):
     texts = ["", "good film", text_of(38), text_of(39), text_of(100_000), " " * 1000 + text_of(38)]
-    encoded = Encoder(checkpoint(), pooling="first", precision="fp32").encode(texts)
+    encoded = Encoder(checkpoint(), Recipe(pooling=["first"]), precision="fp32").encode(texts)
     assert encoded.tokens.tolist() == [2, 4, 40, 40, 40, 40]
     assert encoded.cut.tolist() == [False, False, False, True, True, False]
 
 
 def test_no_texts_give_no_vectors(checkpoint):
-    encoder = Encoder(checkpoint(), pooling="mean", precision="fp32")
+    encoder = Encoder(checkpoint(), Recipe(), precision="fp32")
     assert encoder.encode([]).vectors.shape == encoder.encode_chunks([]).vectors.shape == (0, 32)
 
 
 def test_the_same_texts_give_the_same_bits_whatever_came_before(checkpoint):
-    encoder = Encoder(checkpoint(), pooling="mean", precision="bf16")
+    encoder = Encoder(checkpoint(), Recipe(), precision="bf16")
     first = encoder.encode(TEXTS).vectors
     encoder.encode(TEXTS[:3])
     np.testing.assert_array_equal(encoder.encode(TEXTS).vectors, first)
@@ -103,7 +104,7 @@ def test_the_same_texts_give_the_same_bits_whatever_came_before(checkpoint):
 
 @pytest.mark.parametrize("pooling", ["first", "mean"])
 def test_a_vector_does_not_depend_on_the_other_texts(checkpoint, pooling):
-    encoder = Encoder(checkpoint(limit=128), pooling=pooling, precision="bf16")
+    encoder = Encoder(checkpoint(limit=128), Recipe(pooling=[pooling]), precision="bf16")
     texts = [text_of(words) for words in (126, 112, 111, 70, 64, 30, 3)]
     alone = np.concatenate([encoder.encode([text]).vectors for text in texts])
     np.testing.assert_allclose(encoder.encode(texts).vectors, alone, atol=0.02)
@@ -120,7 +121,7 @@ def test_attention_holds_for_scores_whose_exponential_is_out_of_range(score):
 
 def test_a_chunk_reads_as_its_words_alone_would(checkpoint):
     words = text_of(80).split()
-    encoder = Encoder(checkpoint(), pooling="mean", precision="fp32")
+    encoder = Encoder(checkpoint(), Recipe(), precision="fp32")
     encoded = encoder.encode_chunks([" ".join(words), "", " ".join(words[:38])])
     pieces = [" ".join(piece) for piece in (words[:38], words[38:76], words[76:], [], words[:38])]
     assert (encoded.chunks.tolist(), encoded.tokens.tolist()) == ([3, 1, 1], [86, 2, 40])
@@ -173,7 +174,7 @@ def limit_memory(encoder, most):
 
 
 def test_a_long_context_model_reads_long_texts_one_at_a_time(checkpoint):
-    encoder = Encoder(checkpoint("modernbert", 8192), pooling="first", precision="fp32")
+    encoder = Encoder(checkpoint("modernbert", 8192), Recipe(pooling=["first"]), precision="fp32")
     asked = limit_memory(encoder, 10**6)
     assert encoder.encode(["good", text_of(9000), "bad", text_of(3000)]).tokens.tolist() == [3, 8192, 3, 3002]
     assert max(asked) == 8192 or encoder.device.type == "cuda"
@@ -181,7 +182,7 @@ def test_a_long_context_model_reads_long_texts_one_at_a_time(checkpoint):
 
 @pytest.mark.parametrize("family", ["bert", "mpnet"])
 def test_running_out_of_memory_changes_no_vector(checkpoint, family):
-    encoder = Encoder(checkpoint(family), pooling="mean", precision="fp32")
+    encoder = Encoder(checkpoint(family), Recipe(), precision="fp32")
     expected = encoder.encode(TEXTS).vectors
     asked = limit_memory(encoder, 70)
     np.testing.assert_allclose(encoder.encode(TEXTS).vectors, expected, atol=1e-5)
@@ -189,7 +190,7 @@ def test_running_out_of_memory_changes_no_vector(checkpoint, family):
 
 
 def test_a_text_that_memory_cannot_hold_is_named(checkpoint):
-    encoder = Encoder(checkpoint(), pooling="mean", precision="fp32")
+    encoder = Encoder(checkpoint(), Recipe(), precision="fp32")
     limit_memory(encoder, 35)
     with pytest.raises(LongstoryError, match="cannot hold one text of 40 tokens"):
         encoder.encode(TEXTS)
@@ -197,7 +198,7 @@ def test_a_text_that_memory_cannot_hold_is_named(checkpoint):
 
 def test_a_summarizer_is_refused(tmp_path):
     with pytest.raises(LongstoryError, match="Choose an encoder"):
-        Encoder(Checkpoint(str(tiny.summarizer(tmp_path))), pooling="mean", precision="fp32")
+        Encoder(Checkpoint(str(tiny.summarizer(tmp_path))), Recipe(), precision="fp32")
 
 
 def test_it_imports_on_a_node_without_the_other_libraries():

@@ -11,10 +11,11 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from longstory.errors import LongstoryError
 from longstory.neural import dropout, resume
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
 from longstory.neural.forward import Packed
-from longstory.neural.learner import Learner, UsedRows
 from longstory.neural.onednn import TrainedLinear
+from longstory.neural.settings import Training
+from longstory.neural.trainer import Trainer, UsedRows
 from longstory.neural.tuned import Tuned
 
 PACKED = ["bert", "distilbert", "roberta", "xlm-roberta", "albert"]
@@ -78,12 +79,12 @@ def stock_loss(model, class_weights=None):
 
 def our_gradients(tuned, seed=0):
     tokens = tuned.tokenize(TEXTS)
-    learner = Learner(tuned, tokens, weight_decay=0, max_grad_norm=1, seed=0)
-    with learner.training():
-        loss = learner.backward(tokens, LABELS, np.full(len(TEXTS), 1 / len(TEXTS), np.float32), seed)
-    gradients = {name: weight.grad for name, weight in learner.weights.items()}
-    [table] = [name for name, weight in learner.weights.items() if weight is learner.used.weight]
-    gradients[table] = torch.zeros_like(learner.table.weight).index_copy(0, learner.used.ids, gradients[table])
+    trainer = Trainer(tuned, tokens, weight_decay=0, max_grad_norm=1, seed=0)
+    with trainer.training():
+        loss = trainer.backward(tokens, LABELS, np.full(len(TEXTS), 1 / len(TEXTS), np.float32), seed)
+    gradients = {name: weight.grad for name, weight in trainer.weights.items()}
+    [table] = [name for name, weight in trainer.weights.items() if weight is trainer.used.weight]
+    gradients[table] = torch.zeros_like(trainer.table.weight).index_copy(0, trainer.used.ids, gradients[table])
     return loss, gradients
 
 

@@ -14,7 +14,8 @@ from torch.utils._pytree import tree_leaves
 from longstory.errors import LongstoryError
 from longstory.neural import finetune, forward, graphs, resume
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
+from longstory.neural.settings import Training
 
 TRAINING = Training(epochs=3, learning_rate=2e-3, batch_size=4, schedule="linear", max_grad_norm=0.3, cuda_graphs=True)
 RNG = np.random.default_rng(0)
@@ -65,7 +66,7 @@ def captured(monkeypatch):
             monkeypatch.setattr(torch.cuda, name, Mock())
         monkeypatch.setattr(torch.cuda, "stream", nullcontext)
         monkeypatch.setattr(torch.cuda, "graph", lambda graph, pool, stream: graph)
-        monkeypatch.setattr(finetune, "can_record", lambda learner: True)
+        monkeypatch.setattr(finetune, "can_record", lambda trainer: True)
         monkeypatch.setattr(forward, "beats_mkl", lambda: False)
     return made
 
@@ -83,8 +84,8 @@ def probabilities(tuner, **options):
 
 def losses(tuner, batches, seeds, rate):
     tokens, shares = tuner.tokenize(TEXTS), np.float32([0.1, 0.2, 0.3, 0.4])
-    learner, step = tuner.learner(tuner.untrained(3, seed=0), tokens, seed=0)
-    with learner.training():
+    trainer, step = tuner.trainer(tuner.untrained(3, seed=0), tokens, seed=0)
+    with trainer.training():
         found = [step(tokens[b], LABELS[b], shares, seed, rate) for b, seed in zip(batches, seeds, strict=True)]
     return torch.stack(found).cpu().numpy()
 

@@ -17,7 +17,7 @@ MARKUP = "</p><script>document.title=2</script>" + "y" * 120
 def report(tmp_path_factory):
     data = reviews(60).replace({"label": {"pos": LABEL}}).assign(text=lambda table: MARKUP + " " + table["text"])
     with chdir(tmp_path_factory.mktemp("page")):
-        return (run(study(data, strategies=["head", "tail", "evidence", "full"]), "draw") / "report.html").resolve()
+        return (run(study(data, strategies=["head", "tail", "evidence", "full"]), "all") / "report.html").resolve()
 
 
 @pytest.fixture(scope="module")

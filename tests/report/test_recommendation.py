@@ -5,9 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from studies import plan, study
+from studies import names as name_parts
+from studies import study
 
-from longstory.files import write_json, write_table
+from longstory.export.choice import choose
+from longstory.files import write_json
+from longstory.parquet import write_table
 from longstory.report.cost_figures import pareto_front
 from longstory.report.recommendation import recommend
 from longstory.report.results import Results, write_csv
@@ -43,15 +46,9 @@ def advice(runs, documents=4000):
     write_table(pd.concat(tables).astype({"budget": "Int64"}), folder / "predictions.parquet")
     write_json([cost | {"trainings": [{"seed": 0}]} for cost in costs], folder / "data" / "runs.json")
     write_csv(pd.DataFrame(costs).astype({"budget": "Int64"}), folder / "costs.csv")
-    write_json({"format": 1, **plan(settings).of("aggregate")[0].given["study"]}, folder / "study.json")
-    testing = {
-        "baseline": "head",
-        "portable": ["head", "tail", "full"],
-        "metric": "mcc",
-        "margin": 0.02,
-        "resamples": 1000,
-    }
-    bootstrap(folder / "scores.csv", study=folder / "study.json", **testing)
+    record = name_parts(settings | {"resamples": 1000}).record() | {"format": 2, "cautions": {}, "failed": []}
+    write_json(record, folder / "study.json")
+    bootstrap(record=folder / "study.json", scores=folder / "scores.csv", comparisons=folder / "comparisons.csv")
     return " ".join(recommend(Results(folder), "data"))
 
 
@@ -68,6 +65,12 @@ def test_a_cheaper_budget_that_holds_is_preferred_to_the_top_score():
     assert said.startswith(
         "Use head at 128 tokens: it is the cheapest choice shown to be within 0.02 of the best, at 25%"
     )
+    results = Results(Path("results"))
+    assert [choose(results, **named)["budget"] for named in ({}, {"strategy": "head"}, {"budget": 510})] == [
+        128,
+        128,
+        510,
+    ]
 
 
 def test_a_tie_is_called_a_tie_with_the_documents_that_would_settle_it():

@@ -1,20 +1,22 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from reviews import reviews
 from sklearn.metrics import f1_score, roc_auc_score
-from studies import ROOT, run, study
+from studies import ROOT, longstory, run, saved, study
 
 from longstory import LongstoryError
 from longstory.report.results import Results
-from longstory.report.table import Table
 from longstory.report.tables import tables
-from longstory.report.words import stability, top_words
+from longstory.report.typeset import Table
+from longstory.report.word_lists import most_important, stability
 
 
 def made(settings):
-    return {table.name: table.rows for table in tables(Results(run(settings, "bootstrap")))}
+    return {table.name: table.rows for table in tables(Results(run(settings, "scores")))}
 
 
 def test_table_iv_on_the_indosum_sample(corpora, here):
@@ -69,7 +71,7 @@ def test_any_corpus_with_the_columns_gets_the_papers_tables(here):
 
 def test_a_sweep_gets_a_table_and_a_figure_and_a_strategy_without_a_budget_stands_at_each(here):
     swept = {"name": "reach", "kind": "text_guide", "sweep": {"neighbours": [5, 0]}}
-    results = run(study(reviews(60), strategies=["head", "full", swept], budgets=[8, 16]), "draw")
+    results = run(study(reviews(60), strategies=["head", "full", swept], budgets=[8, 16]), "all")
     assert pd.read_csv(results / "tables/sweep-reach.csv")[["budget", "neighbours"]].to_numpy().tolist() == [
         [8, 5],
         [8, 0],
@@ -87,7 +89,7 @@ def test_a_sweep_gets_a_table_and_a_figure_and_a_strategy_without_a_budget_stand
 def test_a_users_own_split_and_names_that_look_like_numbers_come_through(here):
     data = reviews(60).assign(split=["train"] * 40 + ["test"] * 20)
     results = run(
-        study(data, strategies=[{"name": "007", "kind": "tail"}, {"name": "NA", "kind": "text_guide"}]), "draw"
+        study(data, strategies=[{"name": "007", "kind": "tail"}, {"name": "NA", "kind": "text_guide"}]), "all"
     )
     assert set(Results(results).ranking["strategy"]) == {"007", "NA"}
     assert pd.read_parquet(results / "predictions.parquet")["id"].unique().tolist() == data["id"][40:].tolist()
@@ -97,7 +99,7 @@ def test_datasets_with_other_classes_share_one_table_of_predictions(here):
     films = reviews(60)
     films.assign(label=films["label"].map({"pos": "yes", "neg": "no"}))[:45].to_csv("votes.csv", index=False)
     datasets = [{"name": "data", "path": "data.csv"}, {"name": "votes", "path": "votes.csv"}]
-    results = run(study(films, datasets=datasets, strategies=["head", "full"], seeds=[7, 3]), "bootstrap")
+    results = run(study(films, datasets=datasets, strategies=["head", "full"], seeds=[7, 3]), "scores")
     tested = pd.read_parquet(results / "predictions.parquet")
     assert tested["budget"].dtype == "Int64" and tested["budget"].isna().equals(tested["strategy"] == "full")
     assert tested.groupby("dataset")[["p_pos", "p_yes"]].count().to_numpy().tolist() == [[60 * 4, 0], [0, 45 * 4]]
@@ -108,16 +110,16 @@ def test_datasets_with_other_classes_share_one_table_of_predictions(here):
 
 
 def test_a_study_of_one_run_is_reported_too(here):
-    assert "nothing was compared" in (run(study(reviews(30), strategies=["full"]), "draw") / "ranking.txt").read_text()
+    assert "nothing was compared" in (run(study(reviews(30), strategies=["full"]), "all") / "ranking.txt").read_text()
 
 
 def test_a_confidential_study_keeps_the_texts_out_of_its_folder(here):
     data = reviews(40).assign(text=lambda table: table["text"].str.replace("good", "xyzzy"))
     for show_text in (True, False):
-        results = run(study(data, strategies=["head", "text_guide"], show_text=show_text), "draw")
+        results = run(study(data, strategies=["head", "text_guide"], show_text=show_text), "all")
         contents = [
             pd.read_parquet(p).to_csv().encode() if p.suffix == ".parquet" else p.read_bytes()
-            for p in results.rglob("*.*")
+            for p in filter(Path.is_file, results.rglob("*"))
         ]
         assert any(b"xyzzy" in content for content in contents) == show_text
 
@@ -132,7 +134,7 @@ def test_word_lists_are_averaged_and_compared_across_folds():
             "importance": [0.6, 0.4, 0.8, 0.2],
         }
     )
-    assert top_words(lists)[["word", "importance"]].to_numpy().tolist() == [["a", 0.7], ["b", 0.2], ["c", 0.1]]
+    assert most_important(lists)[["word", "importance"]].to_numpy().tolist() == [["a", 0.7], ["b", 0.2], ["c", 0.1]]
     assert stability(lists).at[0, "shared in top 10"] == 0.5
 
 
@@ -148,16 +150,15 @@ def test_text_stays_text_in_a_spreadsheet_in_markdown_and_in_latex(tmp_path):
 
 def test_a_study_of_written_summaries_alone_is_reported(here):
     data = reviews(30).assign(summary=lambda table: table["label"] + " indeed")
-    assert (run(study(data, strategies=["gold_abstractive"]), "draw") / "report.html").exists()
+    assert (run(study(data, strategies=["gold_abstractive"]), "all") / "report.html").exists()
 
 
 def test_new_predictions_are_never_drawn_with_old_scores(here):
-    run(study(reviews(30)), "bootstrap")
+    run(study(reviews(30)), "scores")
     with pytest.raises(LongstoryError, match=r"no .*scores\.csv"):
         Results(run(study(strategies=["head", "middle"]))).csv("scores")
 
 
 def test_a_test_part_of_one_class_is_refused(here):
     data = reviews(40).assign(split=["test", "train"] * 5 + ["train"] * 30)
-    with pytest.raises(LongstoryError, match="Every test document is of the class 'pos'"):
-        run(study(data))
+    assert "Every test document is of the class 'pos'" in longstory("run", saved(study(data)), check=False).stderr

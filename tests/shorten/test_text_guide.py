@@ -11,7 +11,7 @@ TEXT = "a b c d e f g h i j k l m n o p q r s t u v w x y z"
 
 def guide(text, words, **parameters):
     strategy = TextGuide(**{"neighbours": 1, "head": 0, **parameters})
-    strategy.learn([], np.array([]), words)
+    strategy._follow(words)
     return strategy.transform([text])[0]
 
 
@@ -64,7 +64,7 @@ def test_a_tenth_of_510_is_51():
 def test_any_parameters_fill_the_budget_with_no_repeat_and_no_empty_window(words, listed, parameters):
     numbered = [f"{word}/{place}" for place, word in enumerate(words)]
     strategy = TextGuide(**parameters)
-    strategy.learn([], np.array([]), listed)
+    strategy._follow(listed)
     (shortened,) = strategy.shorten([" ".join(numbered)])
     kept = shortened.text.split()
     assert len(kept) == len(set(kept)) == min(parameters["budget"], len(words))

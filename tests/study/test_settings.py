@@ -1,5 +1,5 @@
 import pytest
-from studies import study
+from studies import names, study
 
 from longstory.errors import LongstoryError
 from longstory.study.study import load_study
@@ -52,7 +52,7 @@ EMBED = {"name": "e", "kind": "embed", "model": "m"}
 )
 def test_a_bad_setting_is_named_in_one_line(change, message):
     with pytest.raises(LongstoryError) as raised:
-        load_study(study(**change))
+        names(study(**change))
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
 
@@ -64,8 +64,8 @@ def test_numbers_that_yaml_leaves_as_strings_are_converted():
 
 def test_a_sweep_makes_a_variant_of_each_value():
     swept = {"name": "rq", "kind": "text_guide", "neighbours": 2, "sweep": {"occurrences": [1, "all"]}}
-    variants = load_study(study(strategies=[swept])).variants()
-    assert [(v.name, v.strategy.occurrences, v.strategy.neighbours) for v in variants] == [
+    built = names(study(strategies=[swept])).strategies
+    assert [(name, strategy.occurrences, strategy.neighbours) for name, strategy in built.items()] == [
         ("rq-1", 1, 2),
         ("rq-all", "all", 2),
     ]

@@ -1,10 +1,15 @@
+import ast
 import shutil
 import subprocess
 import sys
 import tomllib
+from importlib.util import find_spec
+from pathlib import Path
 
 import yaml
 from studies import ROOT
+
+from longstory.cache.keys import sources
 
 NOT_IN_JOBS = ("snakemake", "cyclopts", "psutil")
 
@@ -26,3 +31,10 @@ def test_make_names_the_python_that_it_needs_in_one_line(tmp_path):
     assert done.returncode
     (line,) = (done.stdout + done.stderr).splitlines()
     assert "needs Python 3.99" in line
+
+
+def test_the_neural_code_needs_only_what_a_bare_gpu_node_has():
+    modules = sources(*(f"longstory.neural.{path.stem}" for path in ROOT.glob("src/longstory/neural/[!_]*.py")))
+    assert {name for name in modules if "." not in name} <= {"numpy", "torch", "transformers"}
+    for name in [*filter(lambda name: "." in name, modules), "longstory", "longstory.files", "longstory.progress"]:
+        ast.parse(Path(find_spec(name).origin).read_text(), feature_version=(3, 12))

@@ -3,12 +3,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import yaml
 from reviews import reviews
-from studies import ROOT, longstory, plan, saved, study
+from studies import ROOT, execute, longstory, saved, study
 
 from longstory.hardware import a_gpu
-from longstory.plan import requests
-from longstory.plan.make import make
+from longstory.steps.requests import Load
 
 
 def test_jobs_that_run_together_get_different_gpus_and_hand_them_back(tmp_path, monkeypatch):
@@ -28,22 +28,42 @@ def test_jobs_that_run_together_get_different_gpus_and_hand_them_back(tmp_path, 
 
 def test_requests_grow_with_the_data_and_with_each_attempt(here):
     def ask(count, attempt):
-        planned = plan(study(reviews(count, words=2000)))
-        make(planned.of("filter")[0])
-        step = planned.of("shorten")[0]
-        return requests.memory_mb(step, attempt), requests.minutes(step, attempt)
+        reviews(count, words=2000).to_parquet("documents.parquet")
+        load = Load.of(["documents.parquet"], "shorten")
+        return load.memory_mb("shorten", attempt), load.minutes("shorten", attempt)
 
     small, large, retried = ask(10, 1), ask(400, 1), ask(400, 2)
     assert small[0] < large[0] < retried[0]
     assert small[1] < large[1] < retried[1]
 
 
-@pytest.mark.parametrize(("sharing", "expected"), [(1, "2 at once, each takes 1"), (3, "6 at once, each takes 0")])
+@pytest.mark.parametrize(("sharing", "expected"), [(1, "['0', '1', '2'] 1"), (2, "['0', '1', '0', '1'] 0")])
 def test_jobs_that_share_gpus_are_counted_by_their_seats(sharing, expected, here):
-    Path("Snakefile").write_text(
-        f"include: {str(ROOT / 'Snakefile')!r}\n"
-        "print(workflow.global_resources['real_gpus'].value, 'at once, each takes', whole_gpus(None))\n"
-    )
-    settings = saved(study(reviews(30), jobs_per_gpu=sharing))
-    options = ["--snakefile", "Snakefile", "--dry-run", "--resources", "gpu=2"]
-    assert expected in longstory("run", settings, *options, env=os.environ | {"CUDA_VISIBLE_DEVICES": "0,1,2"}).stdout
+    Path("Snakefile").write_text(f"include: {str(ROOT / 'Snakefile')!r}\nprint(seats(), gpu(None))\n")
+    options = [saved(study(reviews(30), jobs_per_gpu=sharing)), "--snakefile", "Snakefile", "--dry-run"]
+    assert expected in longstory("run", *options, "--resources", "gpu=2", env={"CUDA_VISIBLE_DEVICES": "0,1,2"}).stdout
+
+
+def test_every_kind_of_neural_job_takes_its_seat_in_the_one_folder(here, tiny_encoder, tiny_summarizer):
+    summary = {"kind": "abstractive", "model": tiny_summarizer, "generation": {"max_length": 4}}
+    classifiers = [{"kind": "embed", "model": tiny_encoder}, {"kind": "finetune", "model": tiny_encoder, "epochs": 1}]
+    settings = saved(study(reviews(12), strategies=[summary], classifiers=classifiers))
+    longstory("run", settings, "--", "predictions", env={"CUDA_VISIBLE_DEVICES": "GPU-x,GPU-y"})  # which no machine has
+    assert list(Path("results").rglob("gpus")) == [Path("results/logs/gpus")]
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("job_state = Q", "running"),
+        ("job_state = F Exit_status = 0", "success"),
+        ("job_state = F Exit_status = -29", "failed"),
+        ("qstat: Unknown Job Id", "failed"),
+    ],
+)
+def test_the_generic_profile_can_tell_a_job_that_was_killed_for_time(here, answer, status):
+    Path("qstat").write_text(f"#!/bin/sh\necho {answer}\n")
+    Path("qstat").chmod(0o755)
+    profile = ROOT / "profiles/generic"
+    command = profile / yaml.safe_load((profile / "config.yaml").read_text())["cluster-generic-status-cmd"]
+    assert execute(command, "7", env={"PATH": f"{here}:{os.environ['PATH']}"}).stdout == f"{status}\n"

@@ -1,76 +1,94 @@
 rule encode:
-    """A frozen model's vectors for a shard's texts, once for each distinct text."""
+    """Embed a shard of one strategy's texts with a frozen model, once for each distinct text."""
     input:
-        needs("encode"),
+        documents=rules.filter.output.documents,
+        shortened=rules.shorten.output.shortened,
+        card=used_by("encoder", rules.fetch_model.output.card),
     output:
-        cached("encode"),
+        vectors=CACHE / "encode/{corpus}/{folds}/{strategy}/{encoder}/{shard}/vectors.parquet",
     log:
-        LOGS / "encode/{key}.log",
+        LOGS / "encode/{corpus}/{folds}/{strategy}/{encoder}/{shard}.log",
     benchmark:
-        LOGS / "encode/{key}.tsv"
+        LOGS / "encode/{corpus}/{folds}/{strategy}/{encoder}/{shard}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: neural_threads
+    threads: cores("encode")
     resources:
-        gpu=whole_gpus,
-        real_gpus=here(1),
-        real_cores=here(NEURAL_CORES),
+        gpu=gpu,
         mem_mb=memory("encode"),
         runtime=minutes("encode"),
     params:
-        job=job("encode"),
+        encoding=setting("encoder", "encoding"),
+        limit=setting("strategy", "limit"),
+        shard="{shard}",
+        job=job("encode", "Encoding {corpus}, {strategy}, for {encoder}, shard {shard}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/encode.py"
 
 
 rule classify:
     """Train a head or a linear model in every fold, and predict its test part."""
     input:
-        needs("classify"),
+        documents=rules.filter.output.documents,
+        folds=rules.fold_split.output.folds,
+        shortened=rules.shorten.output.shortened,
+        card=used_by("classifier", rules.fetch_model.output.card),
+        vectors=used_by("classifier", rules.encode.output.vectors),
     output:
-        cached("classify"),
+        predictions=CACHE / "classify/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}/predictions.parquet",
     log:
-        LOGS / "classify/{key}.log",
+        LOGS / "classify/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}.log",
     benchmark:
-        LOGS / "classify/{key}.tsv"
+        LOGS / "classify/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("classify")
     resources:
-        real_cores=share("classify"),
         mem_mb=memory("classify"),
         runtime=minutes("classify"),
     params:
-        job=job("classify"),
+        classifier=setting("classifier", "classifier"),
+        context=setting("classifier", "context"),
+        code=setting("classifier", "code"),
+        limit=setting("strategy", "limit"),
+        seed="{seed}",
+        job=job("classify", "Training {classifier} on {corpus}, {strategy}, seed {seed}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/classify.py"
 
 
 rule finetune:
     """Fine-tune in every fold, and predict its test part with the best dev epoch."""
     input:
-        needs("finetune"),
+        documents=rules.filter.output.documents,
+        folds=rules.fold_split.output.folds,
+        shortened=rules.shorten.output.shortened,
+        card=used_by("classifier", rules.fetch_model.output.card),
     output:
-        cached("finetune"),
+        predictions=CACHE / "finetune/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}/predictions.parquet",
     log:
-        LOGS / "finetune/{key}.log",
+        LOGS / "finetune/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}.log",
     benchmark:
-        LOGS / "finetune/{key}.tsv"
+        LOGS / "finetune/{corpus}/{folds}/{strategy}/{classifier}/seed{seed}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: neural_threads
+    threads: cores("finetune")
     resources:
-        gpu=whole_gpus,
-        real_gpus=here(1),
-        real_cores=here(NEURAL_CORES),
+        gpu=gpu,
         mem_mb=memory("finetune"),
         runtime=minutes("finetune"),
     params:
-        job=job("finetune"),
+        classifier=setting("classifier", "classifier"),
+        context=setting("classifier", "context"),
+        code=setting("classifier", "code"),
+        limit=setting("strategy", "limit"),
+        seed="{seed}",
+        job=job("finetune", "Fine-tuning {classifier} on {corpus}, {strategy}, seed {seed}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/classify.py"

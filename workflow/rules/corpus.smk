@@ -1,113 +1,75 @@
 rule download:
-    """Fetch a public corpus, checksummed and resumable."""
-    input:
-        needs("download"),
+    """Fetch a public corpus, and check its checksum."""
     output:
-        cached("download"),
+        archive=CACHE / "download/{source}/archive.tar.gz",
     log:
-        LOGS / "download/{key}.log",
+        LOGS / "download/{source}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("download"),
+        source="{source}",
+        job=job("download", "Downloading {source}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/download.py"
 
 
-rule read:
-    """Read a source or a user's file into one table."""
-    input:
-        needs("read"),
-    output:
-        cached("read"),
-    log:
-        LOGS / "read/{key}.log",
-    benchmark:
-        LOGS / "read/{key}.tsv"
-    conda:
-        "../../envs/longstory.yaml"
-    resources:
-        real_cores=share("read"),
-        mem_mb=memory("read"),
-        runtime=minutes("read"),
-    params:
-        job=job("read"),
-    message:
-        "{params.job[title]}"
-    script:
-        "../scripts/step.py"
+def data(wildcards):
+    """The user's file, whose content is in the corpus's name, so that its age is no matter; or else a download."""
+    with no_traceback():
+        NAMES.check_files()
+    file = setting("corpus", "file")(wildcards)
+    return ancient(str(file)) if file else used_by("corpus", rules.download.output.archive)(wildcards)
 
 
 rule filter:
-    """Drop empty texts and duplicates, filter by length, and sample."""
+    """Read a corpus, drop empty texts and duplicates, filter by length, and sample."""
     input:
-        needs("filter"),
+        data=data,
     output:
-        cached("filter"),
+        documents=CACHE / "filter/{corpus}/documents.parquet",
+        dropped=CACHE / "filter/{corpus}/dropped.parquet",
     log:
-        LOGS / "filter/{key}.log",
+        LOGS / "filter/{corpus}.log",
     benchmark:
-        LOGS / "filter/{key}.tsv"
+        LOGS / "filter/{corpus}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("filter")
     resources:
-        real_cores=share("filter"),
         mem_mb=memory("filter"),
         runtime=minutes("filter"),
     params:
-        job=job("filter"),
+        dataset=setting("corpus", "dataset"),
+        job=job("filter", "Reading and filtering {corpus}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/filter.py"
 
 
-rule split:
+rule fold_split:
     """Deal folds by label and length, keeping groups and near-duplicates together."""
     input:
-        needs("split"),
+        documents=rules.filter.output.documents,
     output:
-        cached("split"),
+        folds=CACHE / "fold_split/{corpus}/{folds}/folds.parquet",
     log:
-        LOGS / "split/{key}.log",
+        LOGS / "fold_split/{corpus}/{folds}.log",
     benchmark:
-        LOGS / "split/{key}.tsv"
+        LOGS / "fold_split/{corpus}/{folds}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("fold_split")
     resources:
-        real_cores=share("split"),
-        mem_mb=memory("split"),
-        runtime=minutes("split"),
+        mem_mb=memory("fold_split"),
+        runtime=minutes("fold_split"),
     params:
-        job=job("split"),
+        dealing=setting("folds", "dealing"),
+        job=job("fold_split", "Splitting {corpus}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
-
-
-rule locate:
-    """Describe where in the documents the signal lies."""
-    input:
-        needs("locate"),
-    output:
-        cached("locate"),
-    log:
-        LOGS / "locate/{key}.log",
-    benchmark:
-        LOGS / "locate/{key}.tsv"
-    conda:
-        "../../envs/longstory.yaml"
-    resources:
-        real_cores=share("locate"),
-        mem_mb=memory("locate"),
-        runtime=minutes("locate"),
-    params:
-        job=job("locate"),
-    message:
-        "{params.job[title]}"
-    script:
-        "../scripts/step.py"
+        "../scripts/fold_split.py"

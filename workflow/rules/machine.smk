@@ -1,70 +1,87 @@
 # What jobs ask of the machine or the cluster.
 
-import os
-import sys
 from math import ceil
 
 import psutil
 from joblib import cpu_count
 
 from longstory.hardware import gpus
-from longstory.plan import requests
-from longstory.plan.plan import PRECISION_VARIABLE
+from longstory.steps.requests import NEURAL, Load
 
-os.environ[PRECISION_VARIABLE] = plan.precision
-
-
-envvars:
-    PRECISION_VARIABLE,
-
-
-# On one machine, jobs share the cores and GPUs that are really there: `--cores 8` on two is no slower than
-# `--cores 2`, and neural jobs take turns whether or not `--resources gpu=N` is given.
-CORES = min(workflow.resource_settings.cores or sys.maxsize, cpu_count())
-GPUS = max(1, min(len(gpus()), getattr(workflow.global_resources.get("gpu"), "value", None) or sys.maxsize))
-AT_ONCE = GPUS * plan.study.jobs_per_gpu if gpus() else 1
-# A job that has its turn takes a seat. One on a cluster node may take any GPU that it sees.
-SEATS = gpus()[:GPUS] * plan.study.jobs_per_gpu if AT_ONCE > GPUS and not workflow.remote_exec else gpus()
 CORES_FOR_A_GPU = 4
-NEURAL_CORES = max(1, min(CORES_FOR_A_GPU, CORES // AT_ONCE)) if gpus() else CORES
-workflow.register_resource("real_cores", CORES)
-workflow.register_resource("real_gpus", AT_ONCE)
+STEPS = [f"longstory.steps.{step}" for step in ("job", "shorten", "encode", "classify")]
+LIGHT = [*STEPS, "longstory.classify.tfidf", "sklearn.linear_model", "xgboost"]
+TORCH = [*STEPS, "longstory.steps.fetch_model", "longstory.neural.encode", "transformers.models.bert.modeling_bert"]
+if gpus() or not any(parts["model"] or parts["writer"] for parts in RUNS):  # CUDA does not survive a fork
+    TORCH = LIGHT
+LIBRARIES = dict.fromkeys([*NEURAL, "fetch_model"], [TORCH]) | {"filter": [LIGHT, TORCH]}
+MAY_FAIL = ("summarize", "shorten", "encode", "classify", "finetune")
 
 
-def here(amount):
-    """Of this machine. A job on a cluster takes none."""
-    return lambda wildcards: amount if workflow.local_exec else 0
+def executing(quality):
+    return bool(workflow.executor_plugin and getattr(workflow.executor_plugin.common_settings, quality))
 
 
-def share(rule):
-    """One core; or, of a job that needs much of the memory, as great a share of the cores."""
-
-    def cores(wildcards):
-        memory = requests.least_memory_mb(step(rule, wildcards)) * 1e6 / psutil.virtual_memory().total
-        return min(max(ceil(CORES * memory), 1), CORES) if workflow.local_exec else 0
-
-    return cores
+def here():
+    """Whether this process hands out this machine's cores."""
+    return FIRST and executing("local_exec") and not executing("dryrun_exec")
 
 
-def whole_gpus(wildcards):
+def core():
+    """How many of Snakemake's cores stand for a real one: `--cores 8` on two is no slower than `--cores 2`."""
+    return max(workflow.cores // cpu_count(), 1) if here() else 1
+
+
+def seats():
+    """A neural job takes one of these for as long as it runs."""
+    allowed = getattr(workflow.global_resources.get("gpu"), "value", None)
+    return gpus()[:allowed] * STUDY.jobs_per_gpu if STUDY.jobs_per_gpu > 1 else gpus()
+
+
+def gpu(wildcards):
     """Jobs that share a GPU are counted by their seats alone."""
-    return 0 if workflow.local_exec and AT_ONCE > GPUS else 1
+    return int(STUDY.jobs_per_gpu == 1 or executing("non_local_exec"))
 
 
-def neural_threads(wildcards):
-    return NEURAL_CORES if workflow.local_exec else CORES_FOR_A_GPU
+def cores(step):
+    def count(wildcards, input):
+        if not here():
+            return CORES_FOR_A_GPU if step in NEURAL else 1
+        real = min(workflow.cores, cpu_count())
+        if step in NEURAL:
+            return core() * max(1, min(CORES_FOR_A_GPU, real // len(seats()))) if gpus() else workflow.cores
+        # The hungriest jobs hold eight times their text. They take as great a share of the cores, and so take turns.
+        memory = 8e6 * Load.of(input, step).text / psutil.virtual_memory().total
+        return core() * min(max(ceil(real * memory), 1), real)
+
+    return count
 
 
-def stop_polling():
-    """To limit submissions, Snakemake reweighs all waiting jobs many times a second. On one machine that costs
-    a tenth of a core and limits nothing."""
-    if workflow.local_exec and workflow.scheduler:
-        workflow.scheduler.job_rate_limiter = None
+def memory(step):
+    return lambda wildcards, input, attempt: Load.of(input, step).memory_mb(step, attempt)
 
 
-def memory(rule):
-    return lambda wildcards, attempt: requests.memory_mb(step(rule, wildcards), attempt)
+def minutes(step):
+    return lambda wildcards, input, attempt: Load.of(input, step).minutes(
+        step, attempt, STUDY.shards if "shard" in wildcards.keys() else 1
+    )
 
 
-def minutes(rule):
-    return lambda wildcards, attempt: requests.minutes(step(rule, wildcards), attempt)
+def job(step, title):
+    """How the package is to run a job. In the title, a wildcard stands for what the study calls that part."""
+
+    def describe(wildcards, threads):
+        if FIRST and not LOCK and workflow.executor_plugin and not executing("dryrun_exec"):
+            sys.exit(f"Error: {receipts.BUSY}")
+        titles = {key: NAMES.parts[value].title if value in NAMES.parts else value for key, value in wildcards.items()}
+        return {
+            "title": title.format_map(titles).removesuffix(", shard 1of1"),
+            "study": RESULTS,
+            "threads": min(max(threads // core(), 1), cpu_count()) if step in NEURAL else 1,
+            "seats": seats() if step in NEURAL else [],
+            "libraries": LIBRARIES.get(step, [LIGHT]),
+            "on_cluster": not FIRST,
+            "failing": "is_ranked_around" if step in MAY_FAIL else "stops",
+        }
+
+    return describe

@@ -1,55 +1,48 @@
 rule fetch_model:
-    """Fetch a classifier's model once, and pin its revision."""
+    """Fetch an encoder or a summarizer once, and pin its commit."""
     input:
-        needs("fetch_model"),
+        after=first("fetch_model", lambda: of_runs(rules.fold_split.output.folds)),
     output:
-        cached("fetch_model"),
+        card=CACHE / "fetch_model/{model}/card.json",
+        tokenizer=CACHE / "fetch_model/{model}/tokenizer.json",
     log:
-        LOGS / "fetch_model/{key}.log",
+        LOGS / "fetch_model/{model}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("fetch_model"),
+        source=setting("model", "source"),
+        writing=setting("model", "writing"),
+        job=job("fetch_model", "Fetching {model}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/fetch_model.py"
 
 
-rule check_budget:
-    """Refuse a budget past the model's limit, before any heavy work."""
+CARDS = expand(
+    rules.fetch_model.output.card,
+    model=sorted({parts[key] or "" for parts in RUNS for key in ("model", "writer")} - {""}),
+)
+
+
+rule check:
+    """Refuse a budget or a corpus that a model cannot read, before any heavy work."""
     input:
-        needs("check_budget"),
+        documents=of_runs(rules.filter.output.documents),
+        cards=CARDS,
     output:
-        cached("check_budget"),
+        cautions=stamp("check"),
     log:
-        LOGS / "check_budget/{key}.log",
+        LOGS / f"check/{STUDY.name}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("check_budget"),
+        study=lambda wildcards: RECORD,
+        runs=lambda wildcards: NAMES.runs,
+        job=job("check", "Checking the study"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
-
-
-rule fetch_summarizer:
-    """Fetch a summarizer once, pin its revision, and check its settings."""
-    input:
-        needs("fetch_summarizer"),
-    output:
-        cached("fetch_summarizer"),
-    log:
-        LOGS / "fetch_summarizer/{key}.log",
-    localrule: True
-    conda:
-        "../../envs/longstory.yaml"
-    params:
-        job=job("fetch_summarizer"),
-    message:
-        "{params.job[title]}"
-    script:
-        "../scripts/step.py"
+        "../scripts/check.py"

@@ -1,84 +1,121 @@
+TESTED = [getattr(rules, parts["rule"]).output[0].format(**parts, seed=seed) for parts in RUNS for seed in STUDY.seeds]
+SCORING, DRAWING = "longstory.steps.bootstrap", "longstory.steps.draw"
+
+
 rule aggregate:
-    """Gather predictions, costs and the record of the study."""
+    """Gather the predictions and costs of the runs that finished, and the record of the study."""
     input:
-        needs("aggregate"),
+        documents=of_runs(rules.filter.output.documents),
+        dropped=of_runs(rules.filter.output.dropped),
+        folds=of_runs(rules.fold_split.output.folds),
+        shortened=of_runs(rules.shorten.output.shortened),
+        vectors=of_study("classifier", rules.encode.output.vectors),
+        tested=TESTED,
+        cards=CARDS,
+        cautions=rules.check.output.cautions,
     output:
-        RESULTS / "study.json",
-        RESULTS / "predictions.parquet",
-        report(RESULTS / "costs.csv", category="Results"),
+        record=RESULTS / "study.json",
+        predictions=RESULTS / "predictions.parquet",
+        costs=report(RESULTS / "costs.csv", category="Results"),
         stamp=stamp("aggregate"),
     log:
-        LOGS / f"aggregate/{plan.study.name}.log",
+        LOGS / f"aggregate/{STUDY.name}.log",
     benchmark:
-        LOGS / f"aggregate/{plan.study.name}.tsv"
+        LOGS / f"aggregate/{STUDY.name}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("aggregate")
     resources:
-        real_cores=share("aggregate"),
         mem_mb=memory("aggregate"),
         runtime=minutes("aggregate"),
     params:
-        job=job("aggregate"),
+        study=lambda wildcards: RECORD,
+        runs=lambda wildcards: NAMES.runs,
+        job=job("aggregate", "Gathering the results"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/aggregate.py"
 
 
 rule bootstrap:
     """Scores with intervals, and paired tests against the baseline."""
     input:
-        needs("bootstrap"),
+        record=rules.aggregate.output.record,
+        predictions=rules.aggregate.output.predictions,
+        gathered=rules.aggregate.output.stamp,
     output:
-        report(RESULTS / "scores.csv", category="Results"),
-        report(RESULTS / "comparisons.csv", category="Results"),
-        stamp=stamp("bootstrap"),
+        scores=report(RESULTS / "scores.csv", category="Results"),
+        comparisons=report(RESULTS / "comparisons.csv", category="Results"),
+        stamp=stamp("bootstrap", SCORING),
     log:
-        LOGS / f"bootstrap/{plan.study.name}.log",
+        LOGS / f"bootstrap/{STUDY.name}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("bootstrap"),
+        job=job("bootstrap", "Testing the differences"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/bootstrap.py"
 
 
-rule draw:
+rule draw_figures:
     """Tables, figures, the report and the ranking."""
     input:
-        needs("draw"),
+        scores=rules.bootstrap.output.scores,
+        comparisons=rules.bootstrap.output.comparisons,
+        tested=rules.bootstrap.output.stamp,
     output:
-        RESULTS / "ranking.txt",
-        report(RESULTS / "report.html", category="Results"),
-        directory(RESULTS / "tables"),
-        report(directory(RESULTS / "figures"), patterns=["{name}.svg"], category="Figures"),
-        stamp=stamp("draw"),
+        ranking=RESULTS / "ranking.txt",
+        page=report(RESULTS / "report.html", category="Results"),
+        stamp=stamp("draw_figures", SCORING, DRAWING),
     log:
-        LOGS / f"draw/{plan.study.name}.log",
+        LOGS / f"draw_figures/{STUDY.name}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("draw"),
+        folder=str(RESULTS),
+        job=job("draw_figures", "Drawing the report"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/figures.py"
+
+
+rule finish:
+    """Show the ranking, and end in an error if any run failed."""
+    input:
+        ranking=rules.draw_figures.output.ranking,
+        drawn=rules.draw_figures.output.stamp,
+    output:
+        stamp=stamp("finish", SCORING, DRAWING),
+    log:
+        LOGS / f"finish/{STUDY.name}.log",
+    localrule: True
+    conda:
+        "../../envs/longstory.yaml"
+    params:
+        job=job("finish", ""),
+    message:
+        "Done"
+    script:
+        "../scripts/finish.py"
 
 
 rule figures:
     """Redraw from the results folder alone. It has no inputs, so it can never start a training."""
     log:
-        LOGS / f"figures/{plan.study.name}.log",
+        LOGS / f"figures/{STUDY.name}.log",
     localrule: True
     conda:
         "../../envs/longstory.yaml"
     params:
-        job=job("draw"),
+        folder=str(RESULTS),
+        job=job("figures", "Drawing the report"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/figures.py"

@@ -1,14 +1,19 @@
 # What the user sees: a line for each job, then the ranking or the cause of a failure.
 
+import atexit
 import re
-import sys
+
+from longstory.report.folder import mark_finished, show_ranking
 
 CHATTER = re.compile(
     r"Select jobs|Execute \d+ jobs|Finished jobid|Assuming unrestricted|Using shell|Rules claiming"
     r"|Provided resources|Conda environments: ignored"
 )
-# Snakemake's own account of a failed job: a traceback into its launcher, and the job's files.
-FAILURE = re.compile(r"RuleException|Exiting because|At least one job|WorkflowError:\nAt least|Job failed, going on")
+# Snakemake's own account of a failure of ours: a traceback into its launcher, and the job's files.
+FAILURE = re.compile(
+    r"RuleException.*workflow.rules|Exiting because|(WorkflowError:\n)?At least one job|Job failed, going on|Removing output",
+    re.DOTALL,
+)
 
 
 def causes():
@@ -17,17 +22,11 @@ def causes():
 
 def worth_showing(record):
     text = str(record.msg)
-    if text.startswith("Nothing to be done"):
-        show_ranking()
-        return True
-    failure = getattr(record, "event", None) == "job_error" or FAILURE.match(text)
-    return not CHATTER.match(text) and not (failure and causes())
-
-
-def show_ranking():
-    if all(stamp(name).exists() for name in ("aggregate", "bootstrap", "draw")) and not workflow.remote_exec:
-        ranking = (RESULTS / "ranking.txt").read_text("utf-8")
-        print(f"\n{ranking}\nThe results are in {RESULTS}: start with {RESULTS / 'report.html'}", flush=True)
+    if text.startswith("Nothing to be done") and Path(rules.finish.output.stamp).exists():
+        mark_finished(RESULTS, whole=True)
+        show_ranking(RESULTS)
+    ours = getattr(record, "event", None) == "job_error" and any(str(LOGS) in log for log in record.log or ())
+    return not CHATTER.match(text) and not ((ours or FAILURE.match(text)) and causes())
 
 
 def show_causes():
@@ -35,5 +34,9 @@ def show_causes():
         print(f"\nError: {cause}", file=sys.stderr, flush=True)
 
 
-if not workflow.output_settings.verbose:
-    logger.addFilter(worth_showing)
+if LOCK:
+    for cause in LOGS.rglob("*.error"):
+        cause.unlink()
+    atexit.register(show_causes)
+    if "--verbose" not in sys.argv:
+        logger.addFilter(worth_showing)

@@ -1,121 +1,83 @@
-rule measure:
+rule count_tokens:
     """Tokenize the corpus once for each model, to count budgets by."""
     input:
-        needs("measure"),
+        documents=rules.filter.output.documents,
+        tokenizer=rules.fetch_model.output.tokenizer,
     output:
-        cached("measure"),
+        tokens=CACHE / "count_tokens/{corpus}/{model}/tokens.parquet",
     log:
-        LOGS / "measure/{key}.log",
+        LOGS / "count_tokens/{corpus}/{model}.log",
     benchmark:
-        LOGS / "measure/{key}.tsv"
+        LOGS / "count_tokens/{corpus}/{model}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("count_tokens")
     resources:
-        real_cores=share("measure"),
-        mem_mb=memory("measure"),
-        runtime=minutes("measure"),
+        mem_mb=memory("count_tokens"),
+        runtime=minutes("count_tokens"),
     params:
-        job=job("measure"),
+        job=job("count_tokens", "Tokenizing {corpus}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/count_tokens.py"
 
 
 rule summarize:
     """Generate a shard's summaries, once for each document."""
     input:
-        needs("summarize"),
+        documents=rules.filter.output.documents,
+        card=used_by("summarizer", rules.fetch_model.output.card),
+        after=first("summarize", lambda: rules.check.output),
     output:
-        cached("summarize"),
+        summaries=CACHE / "summarize/{corpus}/{summarizer}/{shard}/summaries.parquet",
     log:
-        LOGS / "summarize/{key}.log",
+        LOGS / "summarize/{corpus}/{summarizer}/{shard}.log",
     benchmark:
-        LOGS / "summarize/{key}.tsv"
+        LOGS / "summarize/{corpus}/{summarizer}/{shard}.tsv"
     conda:
         "../../envs/longstory.yaml"
-    threads: neural_threads
+    threads: cores("summarize")
     resources:
-        gpu=whole_gpus,
-        real_gpus=here(1),
-        real_cores=here(NEURAL_CORES),
+        gpu=gpu,
         mem_mb=memory("summarize"),
         runtime=minutes("summarize"),
     params:
-        job=job("summarize"),
+        writing=setting("summarizer", "writing"),
+        shard="{shard}",
+        job=job("summarize", "Summarizing {corpus} for {summarizer}, shard {shard}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
-
-
-rule count_words:
-    """One bag of words, from which each fold takes its rows."""
-    input:
-        needs("count_words"),
-    output:
-        cached("count_words"),
-    log:
-        LOGS / "count_words/{key}.log",
-    benchmark:
-        LOGS / "count_words/{key}.tsv"
-    conda:
-        "../../envs/longstory.yaml"
-    resources:
-        real_cores=share("count_words"),
-        mem_mb=memory("count_words"),
-        runtime=minutes("count_words"),
-    params:
-        job=job("count_words"),
-    message:
-        "{params.job[title]}"
-    script:
-        "../scripts/step.py"
-
-
-rule rank_words:
-    """Text Guide's word list for each training fold."""
-    input:
-        needs("rank_words"),
-    output:
-        cached("rank_words"),
-    log:
-        LOGS / "rank_words/{key}.log",
-    benchmark:
-        LOGS / "rank_words/{key}.tsv"
-    conda:
-        "../../envs/longstory.yaml"
-    resources:
-        real_cores=share("rank_words"),
-        mem_mb=memory("rank_words"),
-        runtime=minutes("rank_words"),
-    params:
-        job=job("rank_words"),
-    message:
-        "{params.job[title]}"
-    script:
-        "../scripts/step.py"
+        "../scripts/summarize.py"
 
 
 rule shorten:
-    """One strategy at one budget, for every fold."""
+    """One strategy at one budget, fitted afresh in every fold."""
     input:
-        needs("shorten"),
+        documents=rules.filter.output.documents,
+        folds=rules.fold_split.output.folds,
+        tokenizer=used_by("strategy", rules.fetch_model.output.tokenizer),
+        tokens=used_by("strategy", rules.count_tokens.output.tokens),
+        summaries=used_by("strategy", rules.summarize.output.summaries),
+        after=first("shorten", lambda: rules.check.output),
     output:
-        cached("shorten"),
+        shortened=CACHE / "shorten/{corpus}/{folds}/{strategy}/shortened.parquet",
     log:
-        LOGS / "shorten/{key}.log",
+        LOGS / "shorten/{corpus}/{folds}/{strategy}.log",
     benchmark:
-        LOGS / "shorten/{key}.tsv"
+        LOGS / "shorten/{corpus}/{folds}/{strategy}.tsv"
     conda:
         "../../envs/longstory.yaml"
+    threads: cores("shorten")
     resources:
-        real_cores=share("shorten"),
         mem_mb=memory("shorten"),
         runtime=minutes("shorten"),
     params:
-        job=job("shorten"),
+        strategy=setting("strategy", "strategy"),
+        code=setting("strategy", "code"),
+        job=job("shorten", "Shortening {corpus}, {strategy}"),
     message:
         "{params.job[title]}"
     script:
-        "../scripts/step.py"
+        "../scripts/shorten.py"

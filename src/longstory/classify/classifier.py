@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from longstory.learners.examples import Examples, Probabilities, Rows, inner_folds
+from longstory.neural.recipe import Recipe
 from longstory.state import restore_learned, save_learned
 
 
@@ -20,10 +21,11 @@ class Context:
 
     precision: Literal["fp32", "bf16"] = "fp32"
     metric: str = "mcc"
-    model: dict[str, Any] = field(default_factory=dict)
-    """The pretrained model's name and pinned revision."""
-    vectors: Path | None = None
-    """A store that holds every text's vectors already."""
+    card: dict[str, Any] = field(default_factory=dict)
+    """What fetching its model found out, the name and pinned revision above all."""
+    recipe: Recipe = field(default_factory=Recipe)
+    stores: Path | None = None
+    """Where vectors are kept from one use to the next."""
     epoch: int | None = None
     """Where fine-tuning stops when there is no dev part to choose by."""
 
@@ -79,7 +81,7 @@ class Classifier(ABC):
         return np.arange(len(probabilities)), probabilities
 
     def save(self, folder: Path, classes: list[str]) -> None:
-        """Write all that `restore` needs but the pretrained model."""
+        """Write all that `restore` needs."""
         save_learned(self, folder)
 
     def restore(self, folder: Path) -> None:

@@ -13,17 +13,19 @@ from longstory.learners.chunks import Chunks, Vectors, learn_query
 from longstory.learners.examples import Examples, Probabilities
 from longstory.learners.linear import Linear
 from longstory.learners.trees import Trees
-from longstory.store import TextStore
+lazy from longstory.neural.checkpoint import Checkpoint
+lazy from longstory.neural.encode import save_encoder
 
 
 class EmbedClassifier(Classifier):
     @cached_property
     def vectorizer(self) -> Vectorizer:
-        return Vectorizer(self.context.model, precision=self.context.precision, **self.settings.encoding())
+        context = self.context
+        return Vectorizer(context.card, context.recipe, self.settings.chunks is not None, context.precision)
 
     def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
-        store = self.context.vectors
-        table = TextStore(store).get(texts) if store else pa.table(self.vectorizer(list(texts)))
+        stores = self.context.stores
+        table = self.vectorizer.store(stores).get(texts) if stores else pa.table(self.vectorizer(list(texts)))
         self.device = ", ".join(sorted(table["device"].unique().to_pylist()))
         counts = table["chunks"].to_numpy()
         vectors = table["vectors"].combine_chunks().flatten().to_numpy().reshape(counts.sum(), -1)
@@ -39,6 +41,10 @@ class EmbedClassifier(Classifier):
 
     def predict_proba(self, features: Chunks) -> Probabilities:
         return self.head_.predict_proba(self._pool(features))
+
+    def save(self, folder: Path, classes: list[str]) -> None:
+        super().save(folder, classes)
+        save_encoder(Checkpoint.of(self.context.card), self.context.recipe, folder / "model")
 
     def _pool(self, chunks: Chunks) -> Vectors:
         if self.settings.chunks is None:

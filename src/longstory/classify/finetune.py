@@ -12,7 +12,8 @@ from longstory.classify.classifier import Classifier, Read
 from longstory.learners.examples import Examples, Probabilities, Rows
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import choose_device, device_name
-from longstory.neural.finetune import FineTuner, Training
+from longstory.neural.finetune import FineTuner
+from longstory.neural.settings import Training
 from longstory.neural.tokens import Tokens
 from longstory.neural.tuned import Tuned
 from longstory.progress import share_out
@@ -26,7 +27,8 @@ class FinetuneClassifier(Classifier):
     def tuner(self) -> FineTuner:
         training = Training(**{field.name: getattr(self.settings, field.name) for field in fields(Training)})
         self.device = device_name(choose_device())
-        return FineTuner(Checkpoint.of(self.context.model), training, precision=self.context.precision)
+        context = self.context
+        return FineTuner(Checkpoint.of(context.card), training, precision=context.precision, limit=context.recipe.limit)
 
     def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
         tokenize, started = (self.tuned or self.tuner).tokenize, time.perf_counter()

@@ -1,8 +1,7 @@
 """Texts to rows of vectors, as the store keeps them."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -10,8 +9,10 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
+from longstory.cache.keys import name
+from longstory.cache.store import TextStore
+from longstory.neural.recipe import Recipe
 from longstory.progress import share_out
-from longstory.store import TextStore
 lazy from longstory.neural.checkpoint import Checkpoint
 lazy from longstory.neural.device import device_name
 lazy from longstory.neural.encode import Encoder
@@ -21,20 +22,21 @@ lazy from longstory.neural.encode import Encoder
 class Vectorizer:
     """Loads torch and the model only once there is a text to encode."""
 
-    model: dict[str, Any]
-    pooling: Literal["first", "mean"]
+    card: dict[str, Any]
+    recipe: Recipe
     chunked: bool
     precision: Literal["fp32", "bf16"]
 
     @cached_property
     def encoder(self) -> Encoder:
-        encoder = Encoder(Checkpoint.of(self.model), pooling=self.pooling, precision=self.precision)
+        encoder = Encoder(Checkpoint.of(self.card), self.recipe, precision=self.precision)
         encoder.encode(["A first pass is slow, and would count against whichever texts came first."])
         return encoder
 
-    def fill(self, folder: Path, versions: Callable[[], Iterable[Sequence[str]]], **shard: int) -> dict[str, int]:
-        """Encode what the store in `folder` lacks."""
-        return TextStore(folder).fill(versions, self, at_once=1024, what="texts encoded", **shard)
+    def store(self, stores: Path) -> TextStore:
+        weights = self.card.get("checksum") or [self.card["name"], self.card["revision"]]
+        depends_on = [weights, asdict(self.recipe), self.chunked, self.precision]
+        return TextStore(stores / name("vectors", depends_on, __name__), self)
 
     def __call__(self, texts: list[str]) -> dict[str, Any]:
         encoder, started = self.encoder, time.perf_counter()

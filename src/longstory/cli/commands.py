@@ -73,8 +73,9 @@ def export(
     classifier: str | None = None,
     dataset: str | None = None,
     budget: Budget = None,
+    with_test: bool = False,
 ) -> None:
-    """Refit a study's winner on all the data, into one folder.
+    """Refit what a study recommends on all its training data, into one folder.
 
     Args:
         results: The study's folder, such as results/NAME.
@@ -83,8 +84,9 @@ def export(
         classifier: Take the best run with this classifier.
         dataset: Which dataset, if the study has several.
         budget: Take the best run at this budget.
+        with_test: Train on your own test set too, after which it can no longer judge the model.
     """
-    refit(results, out, dataset=dataset, classifier=classifier, strategy=strategy, budget=budget)
+    refit(results, out, with_test=with_test, dataset=dataset, classifier=classifier, strategy=strategy, budget=budget)
     log.info(f"Wrote {out}. Use it with: longstory predict {shlex.quote(str(out))} DATA")
 
 
@@ -164,5 +166,7 @@ def main() -> None:
         app()
     except BrokenPipeError:  # the reader, such as head, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (LongstoryError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -10,17 +10,16 @@ import yaml
 from joblib import cpu_count
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from longstory.cache.receipts import RESULTS
 from longstory.characters import terms
 from longstory.cli.inspect import read_labelled
 from longstory.corpus.filter import filter_corpus
 from longstory.hardware import best_precision, gpus
-from longstory.plan.graph import RESULTS
 from longstory.progress import duration, log
+from longstory.study.classifier import ENGLISH, MULTILINGUAL
 from longstory.study.dataset import Filtering
 from longstory.study.study import load_study
 
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 STRATEGIES = ["head", "tail", "head_tail", "extractive", "text_guide", "evidence", "random", "full"]
 LEARNING = 2  # of them, which make new texts in every fold
 MOST_DOCUMENTS = {"cpu": 5000, "gpu": 50_000}

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
+from longstory.corpus.columns import guess_columns, read_table
 from longstory.corpus.profile import profile
 from longstory.corpus.read import corpus_of
-from longstory.corpus.tables import guess_columns, read_table
 from longstory.study.dataset import Reading
 
 MOST_CLASSES = 30

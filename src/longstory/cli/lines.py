@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from longstory.cli.inspect import labelled, read_labelled
+from longstory.corpus.columns import read_table, row_names, stream_texts
 from longstory.corpus.duplicates import groups_of
-from longstory.corpus.tables import read_table, row_names, stream_texts
 from longstory.errors import LongstoryError
 from longstory.export.model import load
 from longstory.progress import Progress, log
@@ -33,7 +33,7 @@ def write_predictions(folder: Path, data: Path, text: str | None) -> None:
         by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
         return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
 
-    for table in stream_texts(data, text, AT_ONCE, None):
+    for table in stream_texts(data, text, AT_ONCE, model.text_column):
         rows = zip(table["id"], model.predict_proba(table["text"]), strict=True)
         _write({"id": id} | answer(probabilities) for id, probabilities in rows)
         progress.advance(len(table))

@@ -1,5 +1,7 @@
 """Handing a study to Snakemake."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -30,6 +32,11 @@ def run_study(study: Path | None, options: Sequence[str]) -> int:
     if study:
         _check_syntax(study)
         command += ["--configfile", str(study.resolve())]
+    elsewhere = (
+        any(re.match(r"--?(profile|executor|e$)", option) for option in options) or "SNAKEMAKE_PROFILE" in os.environ
+    )
+    if sys.platform == "linux" and not elsewhere:
+        command += ["--executor", "longstory"]
     command += ["--cores", "all", "--snakefile", str(WORKFLOW / "Snakefile"), *options]
     # Ctrl-C reaches Snakemake by itself, which is left to stop its jobs in good order.
     with subprocess.Popen(command) as snakemake:

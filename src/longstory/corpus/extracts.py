@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_left
+from itertools import pairwise
 
 import numpy as np
 
-SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?][\"'”’)])\s+|(?<=[。！？।])|\n")
+from longstory.characters import sentence_starts
+
 # Word by word, any paraphrase could be found.
 FEWEST_WORDS = 4
 
@@ -20,7 +22,8 @@ def locate(extract: str, text: str) -> list[int] | None:
     source = _squeeze(text)
     places = np.flatnonzero(~np.strings.isspace(np.frombuffer(text.encode("utf-32-le"), "<U1")))
     spans: list[tuple[int, int]] = []
-    sentences = [sentence for sentence in SENTENCE_END.split(extract) if sentence.strip()]
+    edges = pairwise([0, *sentence_starts(extract), len(extract)])
+    sentences = [line for start, end in edges for line in extract[start:end].splitlines() if line.strip()]
 
     def starts_word(at: int) -> bool:
         return places[at] == 0 or not text[places[at] - 1].isalnum()

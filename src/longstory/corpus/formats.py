@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from longstory.corpus.batches import Batch, arrow_batch, cell, record_batches
+from longstory.corpus.cells import Batch, arrow_batch, cell, record_batches
 from longstory.corpus.delimited import delimited_rows
 from longstory.corpus.grid import Wanted, grid_batches
 from longstory.corpus.limits import check_unpacked

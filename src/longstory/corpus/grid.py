@@ -8,7 +8,7 @@ from itertools import batched, dropwhile, islice, repeat, tee, zip_longest
 from pathlib import Path
 from statistics import median, multimode
 
-from longstory.corpus.batches import Batch
+from longstory.corpus.cells import Batch
 from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
 from longstory.errors import LongstoryError
 from longstory.progress import log

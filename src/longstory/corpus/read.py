@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from longstory.corpus.columns import find_column, read_table, row_numbers
 from longstory.corpus.extracts import locate
 from longstory.corpus.formats import check_exists
 from longstory.corpus.names import OPTIONAL, PARTS, plain
 from longstory.corpus.sources import read_imdb, read_imdb_sample, read_indosum
-from longstory.corpus.tables import find_column, read_table, row_numbers
 from longstory.errors import LongstoryError
 from longstory.progress import log
 

@@ -1,138 +1,156 @@
-"""Refitting a study's choice on all the data, into one folder."""
+"""Fitting a study's choice on all that may be trained on, into one folder."""
 
-import shutil
 from contextlib import chdir
-from dataclasses import replace
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from longstory.cache.keys import checksum
+from longstory.cache.receipts import BY_TEXT, CACHE, RESULTS
 from longstory.classify.classifier import Context, make_classifier
-from longstory.classify.vectors import Vectorizer
+from longstory.classify.usage import recipe_for
+from longstory.corpus.download import download
 from longstory.corpus.duplicates import groups_of
+from longstory.corpus.filter import filter_corpus
+from longstory.corpus.folds import choose_dev, make_folds
+from longstory.corpus.read import read_corpus
 from longstory.errors import LongstoryError
-from longstory.export.choice import choose, median_epoch, narrowed
+from longstory.export.choice import choose
 from longstory.export.model import FORMAT, MANIFEST
-from longstory.files import read_json, replacing, write_json
-from longstory.learners.examples import Examples, inner_folds
-from longstory.plan.make import make
-from longstory.plan.plan import Plan
+from longstory.files import replacing, write_json
+from longstory.pipeline import Fold, Pipeline
 from longstory.progress import log
+from longstory.report.folder import UNFINISHED
 from longstory.report.results import KEY, Results
-from longstory.shorten.document import documents_of
-from longstory.shorten.registry import build
+from longstory.shorten.document import documents_of, with_summaries
+from longstory.shorten.generated import summary_store
+from longstory.shorten.registry import build, own_parameters
 from longstory.state import save_learned
-from longstory.steps.shorten import with_summaries
-from longstory.study.classifier import Embed, Pretrained
-from longstory.study.study import load_study
+from longstory.study.classifier import load_classifier
+from longstory.study.dataset import Dataset
+lazy from longstory.neural.checkpoint import Checkpoint
+lazy from longstory.neural.seq2seq import save_seq2seq
 
 
-def export(folder: Path, out: Path, **named: str | int | None) -> dict[str, Any]:
-    """Returns the manifest. What the study's cache still holds is used; the rest is made again."""
-    folder, out = folder.resolve(), out.resolve()
+def export(folder: Path, out: Path, *, with_test: bool = False, **named: str | int | None) -> dict[str, Any]:
+    """Returns the manifest. Vectors and summaries that the study's cache still holds are used."""
+    folder, out = folder.absolute(), out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise LongstoryError(f"{out} is there already. Name a new folder, or remove that one.")
+    if (folder / UNFINISHED).exists():
+        raise LongstoryError(
+            "The last run of this study has not finished, so these results may be an earlier run's.\n"
+            f"Run it to the end; or, to export from them as they are, delete {folder / UNFINISHED}."
+        )
     results = Results(folder)
     run = choose(results, **named)
-    # The study's paths start from the folder that it ran in.
-    with chdir(folder.parents[1] if (folder.parent / "cache").is_dir() else "."), replacing(out) as draft:
-        manifest = _refit(_plan(results, run), median_epoch(run), draft)
+    if failed := results.study["failed"]:
+        log.warning(f"{len(failed)} of the study's runs failed, so the choice is among the others.")
+    # The study's paths start from the folder that it ran in, where `results` may be a link.
+    homes = [
+        home for home in (*folder.parents[1:2], Path.cwd()) if (home / RESULTS).resolve() == folder.resolve().parent
+    ]
+    with chdir(next((home for home in homes if (home / CACHE).is_dir()), ".")), replacing(out) as draft:
+        draft.mkdir()
+        manifest = _refit(results, run, with_test, draft)
         manifest["studied_as"] = {"study": results.settings["name"], "models": results.study["models"]} | {
             name: run[name] for name in KEY
         }
+        files = sorted(filter(Path.is_file, draft.rglob("*")))
+        manifest["sizes"] = {file.relative_to(draft).as_posix(): file.stat().st_size for file in files}
         write_json(manifest, draft / MANIFEST)
+        for file in files:  # safetensors lets the owner alone read its files
+            file.chmod((draft / MANIFEST).stat().st_mode)
     return manifest
 
 
-def _plan(results: Results, run: dict[str, Any]) -> Plan:
-    plan = Plan(load_study(narrowed(results, run, pinned=False)))
-    cards = [
-        read_json(step.output) if step.output.exists() else None for step in plan.of("fetch_model", "fetch_summarizer")
-    ]
-    if not all(card and results.study["models"].get(card["name"]) == card["revision"] for card in cards):
-        plan = Plan(load_study(narrowed(results, run, pinned=True)))
-    plan.check_files()
-    if plan.corpora[0].checksum != results.study["checksums"][run["dataset"]]:
-        raise LongstoryError(f"{plan.study.datasets[0].path} has changed since the study. Run the study again first.")
-    return plan
+def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) -> dict[str, Any]:
+    (dataset,) = (Dataset(**each) for each in results.settings["datasets"] if each["name"] == run["dataset"])
+    (own,) = (each for each in results.settings["classifiers"] if each["name"] == run["classifier"])
+    described, precision = results.study["strategies"][run["strategy"]], results.study["precision"]
+    card = _card(results, run["model"]) if run["model"] else {}
+    limit = {"budget": run["budget"], "unit": results.settings["unit"] if card else "words"}
+    parameters = described["parameters"] | limit | {"budget": run["budget"] or results.settings["budgets"][0]}
+    table, fold = _training_data(dataset, results.study["checksums"][dataset.name], with_test)
+    log.info(f"Refitting {run['strategy']} with {run['classifier']} on {len(table):,} documents")
 
-
-def _refit(plan: Plan, epoch: int | None, out: Path) -> dict[str, Any]:
-    (corpus,), (settings,), (variant,) = plan.corpora, plan.study.classifiers, plan.study.variants()
-    (run,) = corpus.runs
-    for step in plan.steps.values():
-        step.after.clear()  # the study has passed its checks, and nothing is dealt into folds here
-    table = pd.read_parquet(make(corpus.documents))
-    groups = groups_of(table)
-    labels, documents = table["label"].to_numpy(), documents_of(table)
-    log.info(f"Refitting {variant.name} with {settings.name} on {len(table):,} documents")
-    out.mkdir()
-
-    parameters = variant.describe()["parameters"] | {"unit": run["unit"], "budget": plan.study.budgets[0]}
-    files, model = {}, {}
-    for name, path in variant.parameters().items():
+    # What the strategy reads beside the texts travels with it, and is used from there.
+    documents, files, strategy = documents_of(table), {}, build(described["kind"], parameters)
+    for name, path in own_parameters(strategy).items():
         if isinstance(path, Path):
+            if checksum(path) != described.get("checksums", {}).get(name, checksum(path)):
+                raise _changed(path)
             files[name] = f"strategy/{name}/{path.name}"
             (out / files[name]).parent.mkdir(parents=True)
-            (shutil.copytree if path.is_dir() else shutil.copy)(path, out / files[name])
-    if isinstance(settings, Pretrained):
-        model = read_json(card := make(plan.of("fetch_model")[0]))
-        (out / "tokenizer.json").write_bytes(card.with_name("tokenizer.json").read_bytes())
+            path.copy(out / files[name])
+    if card:
         files["tokenizer"] = "tokenizer.json"
-    if summaries := run["shortened"].given.get("summaries"):
-        for shard in plan.of("summarize"):
-            make(shard)
-        documents, _ = with_summaries(documents, summaries)
-        _save_summarizer(read_json(plan.of("fetch_summarizer")[0].output), out / "summarizer")
+        Checkpoint.of(card).tokenizer().backend_tokenizer.save(str(out / "tokenizer.json"))
+    if writing := strategy.summarizing(precision):
+        writer = _card(results, run["writer"])
+        del writing["model"], writing["revision"]
+        stored = summary_store(BY_TEXT, writer, writing).get(table["text"].tolist())
+        documents = with_summaries(documents, stored["summary"].to_pylist())
+        save_seq2seq(Checkpoint.of(writer), out / "summarizer")
         files["model"], parameters["revision"] = "summarizer", None
-    strategy = build(variant.entry.kind, parameters | {name: str(out / file) for name, file in files.items()})
-    texts = [each.text for each in strategy.fit_shorten(documents, labels, groups)]
-    save_learned(strategy, out / "strategy")
+    strategy = build(described["kind"], parameters | {name: str(out / file) for name, file in files.items()})
 
-    context = Context(plan.precision, plan.study.metric, model, epoch=epoch)
-    if isinstance(settings, Embed):
-        context = replace(context, vectors=plan.of("classify")[0].given["vectors"])
-        assert context.vectors
-        Vectorizer(model, precision=plan.precision, **settings.encoding()).fill(context.vectors, lambda: [texts])
-        _save_encoder(model, out / "model")
-    classifier = make_classifier(settings, context)
-    features = classifier.read(texts, table["text"].tolist()).features
-    # A tenth serves as dev, but for a class that the rest would then lack.
-    train, _ = next(inner_folds(groups, 10))
-    dev = table["label"].isin(table["label"].iloc[train].unique()).to_numpy(copy=True)
-    dev[train] = False
-    examples, classes = Examples.of(features, labels, dev, groups, settings.class_weight == "balanced")
-    classifier.fit(examples, plan.study.seeds[0])
-    classifier.save(out, classes.tolist())
+    epochs = [training["chosen"]["epoch"] for training in run["trainings"] if "epoch" in training["chosen"]]
+    recipe = recipe_for(card, own, **limit)
+    context = Context(precision, results.metric, card, recipe, BY_TEXT, median_low(epochs) if epochs else None)
+    pipeline = Pipeline(strategy=strategy, classifier=make_classifier(load_classifier(own), context))
+    pipeline.fit(documents, table["label"].to_numpy(), fold, results.settings["seeds"][0])
+    save_learned(strategy, out / "strategy")
+    pipeline.classifier.save(out, pipeline.classes_.tolist())
     return {
         "format": FORMAT,
         "longstory": version("longstory"),
-        "classes": classes.tolist(),
+        "classes": pipeline.classes_.tolist(),
+        "text_column": dataset.text,
         "documents": len(table),
-        "strategy": {"kind": variant.entry.kind, "parameters": parameters, "files": files},
-        "classifier": settings.model_dump(mode="json"),
-        "chosen": classifier.chosen,
-        "precision": plan.precision,
+        "strategy": {"kind": described["kind"], "parameters": parameters, "files": files},
+        "classifier": own | {"strategies": None, "datasets": None},
+        "recipe": asdict(recipe),
+        "chosen": pipeline.classifier.chosen,
+        "precision": precision,
     }
 
 
-def _save_encoder(card: dict[str, Any], folder: Path) -> None:
-    from transformers import AutoModel
+def _training_data(dataset: Dataset, studied: str, with_test: bool) -> tuple[pd.DataFrame, Fold]:
+    """All the documents, whatever sample the study took; but of the user's own split, not the test set."""
+    path = dataset.file
+    if path and not path.exists():
+        raise LongstoryError(f"There is no {path}. Export from the folder that the study ran in, with its data.")
+    if path and checksum(path) != studied:
+        raise _changed(path)
+    if dataset.downloads:
+        download(dataset.downloads, path := CACHE / "download" / dataset.downloads / "archive.tar.gz")
+    table, _ = filter_corpus(read_corpus(dataset, path), dataset.model_copy(update={"sample": None}))
+    if "split" in table and not with_test:
+        parts = make_folds(
+            table, folds=2, dev="from_train", **dataset.model_dump(include={"length_bins", "keep_copies"})
+        )
+        log.info(
+            f"Your {(parts['part'] == 'test').sum():,} test documents are left out. --with-test trains on them too."
+        )
+        used = parts["part"].isin(["train", "dev"])
+        return table[used], Fold.of(parts[used])
+    parts = table[["label", "words"]].assign(fold=1, group=groups_of(table))
+    return table, Fold.of(parts.assign(part=np.where(choose_dev(parts, dataset.length_bins, 1), "dev", "train")))
 
-    from longstory.neural.checkpoint import Checkpoint
 
-    checkpoint = Checkpoint.of(card)
-    checkpoint.model(AutoModel, new=("pooler",)).save_pretrained(folder)
-    checkpoint.tokenizer().save_pretrained(folder)
+def _card(results: Results, model: str) -> dict[str, Any]:
+    """Of the very weights that the study measured."""
+    card = results.study["cards"][model]
+    if card.get("checksum") and checksum(Path(card["name"])) != card["checksum"]:
+        raise _changed(Path(card["name"]))
+    return card
 
 
-def _save_summarizer(card: dict[str, Any], folder: Path) -> None:
-    from longstory.neural.checkpoint import Checkpoint
-    from longstory.neural.device import dtype_of
-    from longstory.neural.seq2seq import load_seq2seq
-
-    checkpoint = Checkpoint.of(card)
-    load_seq2seq(checkpoint, dtype_of("fp32")).save_pretrained(folder)
-    checkpoint.tokenizer().save_pretrained(folder)
+def _changed(path: Path) -> LongstoryError:
+    return LongstoryError(f"{path} has changed since the study. Run the study again first.")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.preprocessing import normalize
+lazy from sklearn.preprocessing import normalize
 
 from longstory.errors import LongstoryError
 from longstory.learners.bag import Bag

@@ -1,16 +1,20 @@
 """A pretrained model: where it is, how much it reads, and loading it whole."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import transformers
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import cached_file
 
 from longstory.errors import LongstoryError
+from longstory.files import read_json
+from longstory.neural.recipe import Recipe
 
 # These count positions from after the padding index, so 514 positions hold 512 tokens.
 OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer", "mpnet"}
@@ -39,10 +43,27 @@ class Checkpoint:
             return loader.from_pretrained(self.name, revision=self.revision, trust_remote_code=False, **options)
         except Exception as error:  # the hub, the file formats and each architecture raise their own
             cause = str(error).strip().partition("\n")[0][:160]
-            raise LongstoryError(
-                f"The model {self.name!r} cannot be had: {cause}\n"
-                "Check its name and your connection, or give a local folder as `model`."
-            ) from error
+            mend = "Check its name and your connection, or give a local folder as `model`."
+            if re.search(r"gated|\b401\b|private repo", str(error), re.IGNORECASE):
+                mend += "\nIf it is gated or private, accept its terms on the hub and log in: hf auth login"
+            raise LongstoryError(f"The model {self.name!r} cannot be had: {cause}\n{mend}") from error
+
+    def file(self, name: str) -> Path | None:
+        """One of its files, if it has that one."""
+        if Path(self.name).is_dir():
+            return path if (path := Path(self.name, name)).is_file() else None
+        try:
+            return Path(hf_hub_download(self.name, name, revision=self.revision))
+        except EntryNotFoundError:
+            return None
+
+    def weights_of(self, module: str) -> Path:
+        if file := self.file(f"{module}/model.safetensors") or self.file(f"{module}/pytorch_model.bin"):
+            return file
+        raise LongstoryError(f"The model {self.name!r} lacks the weights of {module}. Choose a complete checkpoint.")
+
+    def recipe(self) -> Recipe:
+        return Recipe.read(self.name, lambda name: (file := self.file(name)) and read_json(file))
 
     def config(self) -> Any:
         return self._open(AutoConfig)
@@ -61,6 +82,18 @@ class Checkpoint:
                 "They would be random: choose a complete checkpoint."
             )
         return model
+
+    def unasked(self) -> bool:
+        """Whether it may have a recipe that is not on this machine, with the hub out of reach."""
+        try:
+            Path(self.name).is_dir() or hf_hub_download(self.name, "modules.json", revision=self.revision)
+        except EntryNotFoundError as error:
+            return (
+                not isinstance(error, HfHubHTTPError)
+                and not isinstance(error.__cause__, HfHubHTTPError)
+                and (try_to_load_from_cache(self.name, "modules.json", revision=self.revision) is None)
+            )
+        return False
 
     def pinned(self) -> Self:
         """The same checkpoint at the exact commit that its name stands for now."""

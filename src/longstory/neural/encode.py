@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 from transformers import AutoModel
+from transformers.modeling_utils import load_state_dict
 
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device, dtype_of
-from longstory.neural.forward import Pooling, can_pack, forward_pass
+from longstory.neural.forward import can_pack, forward_pass
 from longstory.neural.onednn import pack_linears
 from longstory.neural.passes import TOKENS_TO_READ, Passes
+from longstory.neural.pooling import Pooler
+from longstory.neural.recipe import Recipe
 from longstory.neural.tokens import Tokenizer, Tokens
 
 
@@ -27,16 +31,16 @@ class Encoded:
 
 
 class Encoder:
-    """Gives the last hidden state of a text's first token, or the mean over its tokens."""
+    """Gives each text the vector that `recipe` describes."""
 
-    def __init__(self, checkpoint: Checkpoint, *, pooling: Pooling, precision: Precision) -> None:
-        self.pooling, self.device = pooling, choose_device()
-        self.tokenizer = Tokenizer(checkpoint)
+    def __init__(self, checkpoint: Checkpoint, recipe: Recipe, *, precision: Precision) -> None:
+        self.tokenizer, self.device = Tokenizer(checkpoint, recipe), choose_device()
         # Not every architecture runs on bf16 weights, so the stock pass casts as it goes.
         packed = can_pack(checkpoint.config())
         dtype = dtype_of(precision) if packed else torch.float32
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(self.device)
-        self.width = model.config.hidden_size
+        prompted = len(self.tokenizer.before) + self.tokenizer.prompted
+        self.pool = Pooler(checkpoint, recipe, model.config.hidden_size, prompted, self.device)
         if packed:
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
@@ -54,4 +58,15 @@ class Encoder:
         return Encoded(self._vectors(tokens), read, np.zeros(len(chunks), bool), chunks)
 
     def _vectors(self, tokens: Tokens) -> np.ndarray:
-        return self.passes.map(partial(self.forward.vectors, pooling=self.pooling), tokens, self.width)
+        def read(texts: Tokens) -> torch.Tensor:
+            return self.pool(self.forward.states(texts, first_only=self.pool.first_only))
+
+        return self.passes.map(read, tokens, self.pool.width)
+
+
+def save_encoder(checkpoint: Checkpoint, recipe: Recipe, folder: Path) -> None:
+    checkpoint.model(AutoModel, new=("pooler",)).save_pretrained(folder)
+    checkpoint.tokenizer().save_pretrained(folder)
+    for path in [module["path"] for module in recipe.modules if module["type"] == "Dense"]:
+        (folder / path).mkdir(parents=True)
+        save_file(load_state_dict(str(checkpoint.weights_of(path))), folder / path / "model.safetensors")

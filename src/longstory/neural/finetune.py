@@ -4,9 +4,8 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,9 +15,11 @@ from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device
 from longstory.neural.graphs import Graphs, can_record
-from longstory.neural.learner import Learner
+from longstory.neural.recipe import Recipe
 from longstory.neural.resume import History, SavedState
+from longstory.neural.settings import Training
 from longstory.neural.tokens import Tokenizer, Tokens
+from longstory.neural.trainer import Trainer
 from longstory.neural.tuned import Tuned
 from longstory.progress import Progress
 
@@ -26,28 +27,6 @@ from longstory.progress import Progress
 CLASSIFIERS = ("classifier", "pre_classifier", "score", "logits_proj")
 # and for those just below, which are kept where the checkpoint has them.
 POOLERS = ("pooler", "head", "sequence_summary")
-WARM_UP = 0.1
-
-
-@dataclass(frozen=True)
-class Training:
-    """The defaults are those of Mutasodirin and Prasojo 2021. `dropout` replaces all of the model's rates."""
-
-    epochs: int = 5
-    learning_rate: float = 2e-5
-    batch_size: int = 16
-    dropout: float | None = None
-    weight_decay: float = 0.0
-    schedule: Literal["constant", "linear"] = "constant"
-    max_grad_norm: float = 1.0
-    cuda_graphs: bool = False
-
-    def rate(self, step: int, steps: int) -> float:
-        """The learning rate of a step, counted from 0."""
-        if self.schedule == "constant":
-            return self.learning_rate
-        warm = math.ceil(WARM_UP * steps)
-        return self.learning_rate * (step / warm if step < warm else (steps - step) / (steps - warm))
 
 
 @contextmanager
@@ -61,9 +40,11 @@ def seeded(seed: int) -> Iterator[None]:
 class FineTuner:
     """Loads a checkpoint once. Each `fit` starts from it afresh, and depends on its own arguments alone."""
 
-    def __init__(self, checkpoint: Checkpoint, training: Training, *, precision: Precision) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, training: Training, *, precision: Precision, limit: int | None = None
+    ) -> None:
         self.checkpoint, self.training, self.precision = checkpoint, training, precision
-        self.tokenizer, self.device = Tokenizer(checkpoint), choose_device()
+        self.tokenizer, self.device = Tokenizer(checkpoint, Recipe(limit)), choose_device()
         with seeded(0):
             self.pretrained = checkpoint.model(
                 AutoModelForSequenceClassification,
@@ -92,15 +73,15 @@ class FineTuner:
             model = type(self.pretrained).from_pretrained(None, config=config, state_dict=weights, dtype=torch.float32)
         return Tuned(model.to(self.device), self.tokenizer, self.precision)
 
-    def learner(self, tuned: Tuned, tokens: Tokens, seed: int) -> tuple[Learner, Callable[..., torch.Tensor]]:
+    def trainer(self, tuned: Tuned, tokens: Tokens, seed: int) -> tuple[Trainer, Callable[..., torch.Tensor]]:
         """What trains `tuned` on these texts, and its `step`."""
         training = self.training
-        learner = Learner(
+        trainer = Trainer(
             tuned, tokens, weight_decay=training.weight_decay, max_grad_norm=training.max_grad_norm, seed=seed
         )
-        if training.cuda_graphs and can_record(learner):
-            return learner, Graphs(learner, int(tokens.counts.max())).step
-        return learner, learner.step
+        if training.cuda_graphs and can_record(trainer):
+            return trainer, Graphs(trainer, int(tokens.counts.max())).step
+        return trainer, trainer.step
 
     def fit(
         self,
@@ -128,11 +109,11 @@ class FineTuner:
         epochs = min(stop_after or training.epochs, training.epochs)
         steps = math.ceil(len(tokens) / training.batch_size)
         tuned = self.untrained(classes, seed)
-        learner, take_step = self.learner(tuned, tokens, seed)
+        trainer, take_step = self.trainer(tuned, tokens, seed)
         inputs = [self.checkpoint, training, self.precision, classes, seed, epochs, labels, weights]
         inputs += [array for part in (tokens, dev) if part for array in (part.ids, part.counts)]
         saved = SavedState(workdir, inputs) if workdir else None
-        history = saved.restore(learner) if saved else History()
+        history = saved.restore(trainer) if saved else History()
         progress = Progress("Fine-tuning steps", (epochs - history.epochs) * steps)
 
         for epoch in range(history.epochs, epochs):
@@ -140,7 +121,7 @@ class FineTuner:
             rng = np.random.default_rng([seed, epoch + 1])
             order = rng.permutation(len(tokens))
             batches = np.split(order, range(training.batch_size, len(order), training.batch_size))
-            with learner.training(), seeded(seed):
+            with trainer.training(), seeded(seed):
                 for step, batch in enumerate(batches, epoch * steps):
                     shares = weights[batch] / weights[batch].sum()
                     rate = training.rate(step, training.epochs * steps)
@@ -155,12 +136,12 @@ class FineTuner:
             if dev and judge:
                 history.scores.append(float(judge(tuned.predict_proba(dev))))
                 if history.best_epoch == history.epochs < epochs:
-                    history.best = learner.copy_weights()
+                    history.best = trainer.copy_weights()
             if saved:
-                saved.save_if_due(learner, history)
+                saved.save_if_due(trainer, history)
 
         if history.best_epoch < epochs:
-            learner.set_weights(history.best)
+            trainer.set_weights(history.best)
         tuned.model.zero_grad()
         tuned.best_epoch, tuned.dev_scores = history.best_epoch, history.scores
         return tuned

@@ -1,6 +1,7 @@
 """A model's forward pass over texts sorted longest first: packed for the BERT family, stock for the rest."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,8 +16,6 @@ from longstory.neural.layout import Layout, Shape, lay_out, snug_shape
 from longstory.neural.onednn import TrainedLinear, beats_mkl
 from longstory.neural.tokens import Tokenizer, Tokens
 
-Pooling = Literal["first", "mean"]
-
 
 class Packed:
     """Runs the model's own modules on texts laid end to end, with no padding between them."""
@@ -28,12 +27,10 @@ class Packed:
         self.layers = layers(model.base_model)
         self.heads = self.config.num_attention_heads
 
-    def vectors(self, tokens: Tokens, pooling: Pooling) -> torch.Tensor:
-        hidden = self._hidden(self.lay_out(tokens), None, first_only=pooling == "first")
-        if pooling == "first":
-            return hidden
-        texts = hidden[: len(tokens.ids)].split(tokens.counts.tolist())
-        return torch.stack([text.mean(0, dtype=torch.float32) for text in texts])
+    def states(self, tokens: Tokens, *, first_only: bool) -> Sequence[torch.Tensor]:
+        """The last layer's, for each text. With `first_only`, those past its first token may be left out."""
+        hidden = self._hidden(self.lay_out(tokens), None, first_only=first_only)
+        return hidden.split(1) if first_only else hidden[: len(tokens.ids)].split(tokens.counts.tolist())
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
         return self.classify(self.lay_out(tokens, training=dropout is not None), dropout)
@@ -97,19 +94,16 @@ class Padded:
         self.model, self.device, self.precision = model, model.device, precision
         self.pad, self.side = tokenizer.stock.pad_token_id, tokenizer.stock.padding_side
 
-    def vectors(self, tokens: Tokens, pooling: Pooling) -> torch.Tensor:
-        output, real = self._run(tokens, training=False)
-        hidden = output.last_hidden_state.float()
-        if pooling == "first":
-            return hidden[torch.arange(len(tokens), device=self.device), real.argmax(1)]
-        return hidden.masked_fill(real[..., None] == 0, 0).sum(1) / real.sum(1, keepdim=True)
+    def states(self, tokens: Tokens, *, first_only: bool) -> Sequence[torch.Tensor]:
+        texts = zip(self._run(tokens, training=False).last_hidden_state, tokens.counts.tolist(), strict=True)
+        return [text[-count:] if self.side == "left" else text[:count] for text, count in texts]
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
         if dropout:
             torch.manual_seed(dropout.seed + dropout.first_text)
-        return self._run(tokens, training=dropout is not None)[0].logits.float()
+        return self._run(tokens, training=dropout is not None).logits.float()
 
-    def _run(self, tokens: Tokens, *, training: bool) -> tuple[Any, torch.Tensor]:
+    def _run(self, tokens: Tokens, *, training: bool) -> Any:
         real = np.arange(tokens.counts.max()) < tokens.counts[:, None]
         if self.side == "left":
             real = real[:, ::-1]
@@ -118,7 +112,7 @@ class Padded:
         mask = send(real.astype(np.int64), self.device)
         self.model.train(training)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-            return self.model(input_ids=send(ids, self.device), attention_mask=mask), mask
+            return self.model(input_ids=send(ids, self.device), attention_mask=mask)
 
 
 def can_pack(config: Any) -> bool:

@@ -90,7 +90,7 @@ class Summarizer:
     def __init__(
         self,
         checkpoint: Checkpoint,
-        generation: Mapping[str, Any],
+        generation: Mapping[str, Any] | None,
         *,
         precision: Precision,
         seed: int = 0,
@@ -100,7 +100,7 @@ class Summarizer:
     ) -> None:
         self.model = load_seq2seq(checkpoint, dtype_of(precision)).to(choose_device())
         self.tokenizer = checkpoint.tokenizer()
-        self.settings = settle(generation, self.model, self.tokenizer)
+        self.settings = settle(generation or {}, self.model, self.tokenizer)
         self.reader = Reader(self.model.config, self.tokenizer, prefix, overflow, input_tokens)
         self.seed = seed
         self.batch_bytes = _batch_bytes(self.model)
@@ -152,8 +152,9 @@ def _batch_bytes(model: Any) -> int:
     return max(2 * model.get_memory_footprint(), LEAST_BATCH_BYTES)
 
 
-def check(checkpoint: Checkpoint, generation: Mapping[str, Any], input_tokens: int | None = None) -> None:
-    """Raises LongstoryError unless the checkpoint is a whole summarizer that can take these lengths."""
+def check(checkpoint: Checkpoint, generation: Mapping[str, Any] | None, input_tokens: int | None = None) -> Any:
+    """The model; or LongstoryError, unless it is a whole summarizer that can take these lengths."""
     model, tokenizer = load_seq2seq(checkpoint, torch.float32), checkpoint.tokenizer()
-    settle(generation, model, tokenizer)
+    settle(generation or {}, model, tokenizer)
     Reader(model.config, tokenizer, None, "head", input_tokens)
+    return model

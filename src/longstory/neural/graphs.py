@@ -13,8 +13,8 @@ from longstory.neural.device import send
 from longstory.neural.dropout import DrawnDropout
 from longstory.neural.forward import Packed
 from longstory.neural.layout import LENGTH_STEP, Block, Layout, Shape, round_up
-from longstory.neural.learner import Learner
 from longstory.neural.tokens import Tokens
+from longstory.neural.trainer import Trainer
 
 SIZES = 8  # of a full batch; each costs a capture, and fewer would mean more spare rows
 
@@ -41,25 +41,25 @@ class Recorder:
         return graph.replay
 
 
-def can_record(learner: Learner) -> bool:
-    return learner.device.type == "cuda" and isinstance(learner.forward, Packed)
+def can_record(trainer: Trainer) -> bool:
+    return trainer.device.type == "cuda" and isinstance(trainer.forward, Packed)
 
 
 class Graphs:
-    """Takes the steps of a `learner`, on texts of at most `longest` tokens, with a graph for each shape."""
+    """Takes the steps of a `trainer`, on texts of at most `longest` tokens, with a graph for each shape."""
 
-    def __init__(self, learner: Learner, longest: int) -> None:
-        assert isinstance(learner.forward, Packed)
-        self.learner, self.forward, self.length = learner, learner.forward, round_up(longest, LENGTH_STEP)
-        self.record, self.loss = Recorder(), torch.zeros((), device=learner.device)
+    def __init__(self, trainer: Trainer, longest: int) -> None:
+        assert isinstance(trainer.forward, Packed)
+        self.trainer, self.forward, self.length = trainer, trainer.forward, round_up(longest, LENGTH_STEP)
+        self.record, self.loss = Recorder(), torch.zeros((), device=trainer.device)
         self.graphs: dict[Shape, tuple[list[Tensor], Work]] = {}
 
     def step(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, rate: float) -> Tensor:
-        """As `Learner.step`, but with torch's own dropout, and always in one pass."""
+        """As `Trainer.step`, but with torch's own dropout, and always in one pass."""
         rows = round_up(len(batch.ids), len(batch) * self.length // SIZES)
         shape = Shape(rows, (Block(0, len(batch), self.length),))
         layout = self.forward.lay_out(batch, shape)
-        others = [send(array, self.learner.device) for array in (labels, shares, np.array(rate, np.float32))]
+        others = [send(array, self.trainer.device) for array in (labels, shares, np.array(rate, np.float32))]
         inputs = [*layout.tensors, *others]
         torch.manual_seed(seed)  # a replay reads the generator afresh
         if shape in self.graphs:
@@ -78,8 +78,8 @@ class Graphs:
         return self.loss.clone()
 
     def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
-        for group in self.learner.optimizer.param_groups:
+        for group in self.trainer.optimizer.param_groups:
             group["capturable"] = True
-        self.learner.optimizer.zero_grad(set_to_none=False)  # all graphs write to the same gradients
-        self.loss.copy_(self.learner.add_gradients(self.forward.classify(layout, DrawnDropout()), labels, shares))
-        self.learner.update(rate)
+        self.trainer.optimizer.zero_grad(set_to_none=False)  # all graphs write to the same gradients
+        self.loss.copy_(self.trainer.add_gradients(self.forward.classify(layout, DrawnDropout()), labels, shares))
+        self.trainer.update(rate)

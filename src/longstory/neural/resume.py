@@ -2,17 +2,17 @@
 
 import hashlib
 import json
-import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from longstory.neural.learner import Learner
+from longstory.files import replacing
+from longstory.neural.trainer import Trainer
 
 SECONDS_BETWEEN_SAVES = 30
 
@@ -41,37 +41,35 @@ class SavedState:
             digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
         self.inputs = digest.hexdigest()
 
-    def restore(self, learner: Learner) -> History:
-        if not self.path.exists():
-            return History()
+    def restore(self, trainer: Trainer) -> History:
         parts: dict[str, dict[str, torch.Tensor]] = {"weights": {}, "moments": {}, "best": {}}
-        with safe_open(self.path, "pt") as file:
+        try:
+            opened = safe_open(self.path, "pt")
+        except (FileNotFoundError, SafetensorError):
+            return History()
+        with opened as file:
             facts = json.loads(file.metadata()["training"])
             if facts["inputs"] != self.inputs:
                 return History()
             for key in file.offset_keys():
                 part, name = key.split("/")
                 parts[part][name] = file.get_tensor(key)
-        learner.set_weights(parts["weights"])
-        learner.set_moments(parts["moments"])
-        learner.passes.size = facts["tokens_at_once"]
+        trainer.set_weights(parts["weights"])
+        trainer.set_moments(parts["moments"])
+        trainer.passes.size = facts["tokens_at_once"]
         return History(facts["epochs"], facts["scores"], parts["best"])
 
-    def save_if_due(self, learner: Learner, history: History) -> None:
+    def save_if_due(self, trainer: Trainer, history: History) -> None:
         if time.monotonic() - self.saved < SECONDS_BETWEEN_SAVES:
             return
-        parts = {"weights": learner.copy_weights(), "moments": learner.moments(), "best": history.best}
+        parts = {"weights": trainer.copy_weights(), "moments": trainer.moments(), "best": history.best}
         tensors = {f"{part}/{name}": value for part, values in parts.items() for name, value in values.items()}
         facts = {
             "inputs": self.inputs,
             "epochs": history.epochs,
             "scores": history.scores,
-            "tokens_at_once": learner.passes.size,
+            "tokens_at_once": trainer.passes.size,
         }
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.path.with_suffix(".partial")
-        save_file(tensors, partial, {"training": json.dumps(facts)})
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(self.path)
+        with replacing(self.path) as draft:
+            save_file(tensors, draft, {"training": json.dumps(facts)})
         self.saved = time.monotonic()

@@ -1,7 +1,8 @@
 """Loading a summarizer, old checkpoints included, and settling how it searches."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,21 +11,9 @@ from transformers import MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING, AutoModelForSeq
 from longstory.errors import LongstoryError, suggest
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.decoder import attention_for
+from longstory.neural.settings import Generation
 from longstory.progress import log
 
-# What transformers assumes where neither the caller nor the checkpoint says.
-DEFAULTS: dict[str, Any] = {
-    "do_sample": False,
-    "num_beams": 1,
-    "top_k": 50,
-    "top_p": 1.0,
-    "temperature": 1.0,
-    "length_penalty": 1.0,
-    "early_stopping": False,
-    "repetition_penalty": 1.0,
-    "no_repeat_ngram_size": 0,
-}
-ALLOWED = (*DEFAULTS, "min_length", "max_length", "min_new_tokens", "max_new_tokens", "use_cache")
 # Settings that a checkpoint may carry and the search does not apply, each with its neutral value.
 UNAPPLIED = {
     "begin_suppress_tokens": None,
@@ -40,7 +29,6 @@ UNAPPLIED = {
     "typical_p": 1.0,
 }
 SUMMARY_TOKENS = 128
-LIBRARY_MAX_LENGTH = 20  # transformers 4 wrote its own default into config.json, so it states nothing
 
 
 class Pair(EncoderDecoderModel):
@@ -72,21 +60,15 @@ def load_seq2seq(checkpoint: Checkpoint, dtype: torch.dtype) -> Any:
     return checkpoint.model(loader, dtype=dtype, attn_implementation=attention_for(config))
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Every setting of a search, by transformers' names. Lengths count the decoder's start token."""
+def save_seq2seq(checkpoint: Checkpoint, folder: Path) -> None:
+    load_seq2seq(checkpoint, torch.float32).save_pretrained(folder)
+    checkpoint.tokenizer().save_pretrained(folder)
 
-    do_sample: bool
-    num_beams: int
-    top_k: int
-    top_p: float
-    temperature: float
-    length_penalty: float
-    early_stopping: bool | str
-    repetition_penalty: float
-    no_repeat_ngram_size: int
-    min_length: int
-    max_length: int
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Generation):
+    """Every setting of a search. `min_length` and `max_length` decide, and count the decoder's start token."""
+
     decoder_start_token_id: int
     eos_token_id: list[int]
     forced_bos_token_id: int | None
@@ -97,13 +79,12 @@ class Settings:
 
 def settle(generation: Mapping[str, Any], model: Any, tokenizer: Any) -> Settings:
     """The caller's settings, then the checkpoint's, then the defaults."""
-    for name in generation:
-        if name not in ALLOWED:
-            raise LongstoryError(f"There is no generation setting {name!r}. {suggest(name, ALLOWED)}")
+    known = [field.name for field in fields(Generation)]
+    for name in generation.keys() - known:
+        raise LongstoryError(f"There is no generation setting {name!r}. {suggest(name, known)}")
     given, own = _stated(generation), _stated(model.generation_config.to_dict())
     if unapplied := [name for name, neutral in UNAPPLIED.items() if own.get(name, neutral) != neutral]:
         log.warning(f"Summaries are generated without the checkpoint's {', '.join(unapplied)}.")
-    chosen = DEFAULTS | own | given
     # A pair of BERT checkpoints starts at [CLS] and ends at [SEP], but need not say so.
     start = _first(
         own.get("decoder_start_token_id"),
@@ -119,10 +100,9 @@ def settle(generation: Mapping[str, Any], model: Any, tokenizer: Any) -> Setting
             "Set decoder_start_token_id and eos_token_id in its generation_config.json."
         )
     min_length, max_length = _lengths(given, own, model)
+    chosen: dict[str, Any] = own | given | {"min_length": min_length, "max_length": max_length}
     return Settings(
-        **{name: chosen[name] for name in DEFAULTS},
-        min_length=min_length,
-        max_length=max_length,
+        **{name: chosen[name] for name in known if name in chosen},
         decoder_start_token_id=start,
         eos_token_id=[end] if isinstance(end, int) else list(end),
         forced_bos_token_id=own.get("forced_bos_token_id"),
@@ -141,7 +121,8 @@ def _lengths(given: dict[str, Any], own: dict[str, Any], model: Any) -> tuple[in
     most = _length(given, "max")
     if most is None:
         most = _length(own, "max")
-        if most is None or most == LIBRARY_MAX_LENGTH or most <= least:
+        # transformers 4 wrote its own default into config.json, so that states nothing.
+        if most is None or most == Generation.max_length or most <= least:
             most = max(SUMMARY_TOKENS + 1, 2 * least)
         most = min(most, positions or most)
     if positions and max(most, _length(given, "min") or 0) > positions:

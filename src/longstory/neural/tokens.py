@@ -10,6 +10,7 @@ import numpy as np
 from longstory.batching import FOR_A_TOKENIZER, batches
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
+from longstory.neural.recipe import Recipe
 
 CHARACTERS_A_TOKEN = 8  # twice the usual, so that a text's opening nearly always fills the model
 
@@ -44,9 +45,10 @@ class Tokens:
 
 
 class Tokenizer:
-    """A checkpoint's tokenizer, held to its model's limit."""
+    """A checkpoint's tokenizer, held to the limit of its model and its recipe, with the recipe's prompt."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, recipe: Recipe = Recipe()) -> None:  # noqa: B008 - it is frozen
+        self.recipe = recipe
         config, self.stock = checkpoint.config(), checkpoint.tokenizer()
         self.before, self.after = (np.array(ids, np.int32) for ids in special_tokens(self.stock))
         if config.is_encoder_decoder or self.stock.pad_token_id is None or not len(self.before) + len(self.after):
@@ -54,26 +56,31 @@ class Tokenizer:
                 f"The model {checkpoint.name!r} is made to write text, not to classify it.\n"
                 "Choose an encoder, such as distilbert/distilbert-base-uncased."
             )
-        self.limit = token_limit(config, self.stock)
-        self.room = self.limit - len(self.before) - len(self.after)
+        most, prompt = token_limit(config, self.stock), self._plain_ids([recipe.prompt.rstrip()])[0]
+        self.limit, self.prompted = min(most, recipe.limit or most), len(prompt)
+        self.room = self.limit - len(self.before) - self.prompted - len(self.after)
+        if self.room < 1:
+            raise LongstoryError(
+                f"{self.limit} tokens leave none for the text. Raise `max_tokens`, or shorten `prompt`."
+            )
 
     def truncate(self, texts: Sequence[str]) -> Tokens:
         """As much of each text's start as the model takes."""
         texts, rows, cut = list(texts), [], []
         openings = [self._opening(text) for text in texts]
         for text, opening, ids in zip(texts, openings, self._ids(openings), strict=True):
-            if len(ids) <= self.room and len(opening) < len(text):
+            if len(ids) <= self.prompted + self.room and len(opening) < len(text):
                 [ids] = self._ids([text])
-            rows.append(self._enclose(ids[: self.room]))
-            cut.append(len(ids) > self.room)
+            rows.append(self._enclose(ids, self.prompted))
+            cut.append(len(ids) > self.prompted + self.room)
         return Tokens.of(rows, cut)
 
     def chunk(self, texts: Sequence[str]) -> tuple[Tokens, np.ndarray]:
         """Whole texts in consecutive chunks, and how many each has. An empty text has one."""
         rows, chunks = [], []
         for ids in self._ids(list(texts)):
-            starts = range(0, max(len(ids), 1), self.room)
-            rows += [self._enclose(ids[start : start + self.room]) for start in starts]
+            starts = range(self.prompted, max(len(ids), self.prompted + 1), self.room)
+            rows += [self._enclose(ids, start) for start in starts]
             chunks.append(len(starts))
         return Tokens.of(rows, [False] * len(rows)), np.array(chunks, np.int64)
 
@@ -81,12 +88,15 @@ class Tokenizer:
         space = text.find(" ", CHARACTERS_A_TOKEN * self.room)
         return text if space < 0 else text[:space].rstrip()
 
-    def _enclose(self, ids: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.before, ids, self.after])
+    def _enclose(self, ids: np.ndarray, start: int) -> np.ndarray:
+        return np.concatenate([self.before, ids[: self.prompted], ids[start : start + self.room], self.after])
 
     def _ids(self, texts: list[str]) -> Iterator[np.ndarray]:
+        """Of each text behind the prompt, with which its first word is tokenized."""
         for batch in batches(texts, FOR_A_TOKENIZER):
-            read = self.stock(
-                texts[batch], add_special_tokens=False, return_attention_mask=False, return_token_type_ids=False
-            )
-            yield from (np.array(ids, np.int32) for ids in read.input_ids)
+            yield from self._plain_ids([self.recipe.prompt + text for text in texts[batch]])
+
+    def _plain_ids(self, texts: list[str]) -> list[np.ndarray]:
+        texts = [text.lower() for text in texts] if self.recipe.lower_case else texts
+        read = self.stock(texts, add_special_tokens=False, return_attention_mask=False, return_token_type_ids=False)
+        return [np.array(ids, np.int32) for ids in read.input_ids]

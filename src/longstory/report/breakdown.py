@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from longstory.report.results import KEY, Results
-from longstory.report.table import Table
+from longstory.report.typeset import Table
 
 LENGTH_BANDS = 4
 

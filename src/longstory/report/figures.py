@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from longstory.report import words
 from longstory.report.cost_figures import cost, positions, signal
 from longstory.report.results import METRIC_NAMES, Results, rows_of
 from longstory.report.style import BLUE, GREY, SERIES, VERDICTS, VERMILION, Named, panels
+from longstory.report.word_lists import distinct_lists, most_important
 
 ROW = 0.24  # inches
 
@@ -133,7 +133,7 @@ def sweeps(results: Results, dataset: str) -> Named:
 def top_words(results: Results, dataset: str) -> Named:
     if not len(lists := results.data("word_lists", dataset)):
         return
-    for strategy, rows in words.top_words(words.distinct_lists(lists)).groupby("strategy", sort=False):
+    for strategy, rows in most_important(distinct_lists(lists)).groupby("strategy", sort=False):
         figure, (axes,) = panels([0.15 * len(rows)])
         y = np.arange(len(rows))
         axes.hlines(y, rows["lowest"], rows["highest"], GREY, linewidth=1)

@@ -11,16 +11,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from longstory.files import read_json
 from longstory.report.cost_figures import looks
-from longstory.report.recommendation import recommend
+from longstory.report.recommendation import failures, recommend
 from longstory.report.results import METRIC_NAMES, Results, rows_of
-from longstory.report.table import Table, cell
+from longstory.report.typeset import Table, cell
 
 MOST_CLASSES = 10
 MOST_VERSIONS = 16  # of a sample document
 
 
-def page(results: Results, tables: list[Table]) -> str:
-    """The figures must have been drawn."""
+def page(results: Results, tables: list[Table], figures: Path) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -33,14 +32,15 @@ def page(results: Results, tables: list[Table]) -> str:
     return templates.get_template("report.html").render(
         study=results.study,
         settings=results.settings,
+        failures=failures(results),
         metric=METRIC_NAMES[results.metric],
-        datasets=[_dataset(results, name, by_name) for name in results.datasets],
+        datasets=[_dataset(results, name, by_name, figures) for name in results.datasets],
     )
 
 
-def _dataset(results: Results, name: str, tables: dict[str, Table]) -> dict[str, Any]:
+def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Path) -> dict[str, Any]:
     def figure(kind: str) -> str | None:
-        path = results.folder / "figures" / f"{kind}-{name}.svg"
+        path = figures / f"{kind}-{name}.svg"
         return f"data:image/svg+xml;base64,{b64encode(path.read_bytes()).decode()}" if path.exists() else None
 
     def table(key: str, columns: int | None = None) -> tuple[str, pd.DataFrame] | None:

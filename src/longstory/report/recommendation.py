@@ -27,14 +27,28 @@ def _name(row: Any, with_classifier: bool) -> str:
     return f"{row.strategy}{budget}" + (f" with {row.classifier}" if with_classifier else "")
 
 
+def recommended(table: pd.DataFrame) -> pd.Series:
+    """Of a table of choices: the cheapest that is shown to hold the top score, or else the top one."""
+    cost = table["seconds_per_1000"]
+    holding = cost[table["holds"] & (cost < CHEAPER * cost.iloc[0])]
+    return table.loc[holding.index[holding * CHEAPER <= holding.min()][0] if len(holding) else 0]
+
+
+def failures(results: Results) -> list[str]:
+    return [
+        f"{run['strategy']}{f' at {run["budget"]}' if run['budget'] else ''} with {run['classifier']}"
+        f" on {run['dataset']}. {run['cause']}"
+        for run in results.study["failed"]
+    ]
+
+
 def recommend(results: Results, dataset: str) -> list[str]:
     """The first sentence is the advice. The rest say how far the data backs it."""
     table = choices(results, dataset)
-    best, margin = table.iloc[0], results.settings["margin"]
+    best, pick, margin = table.iloc[0], recommended(table), results.settings["margin"]
     cheaper = table[table["seconds_per_1000"] < CHEAPER * best["seconds_per_1000"]]
     ties = table[1:][table["verdict"][1:] != "worse"]
-    if len(holding := cheaper[cheaper["holds"]]):
-        pick = holding[holding["seconds_per_1000"] * CHEAPER <= holding["seconds_per_1000"].min()].iloc[0]
+    if pick.name != best.name:
         advice = (
             f"Use {pick['name']}: it is the cheapest choice shown to be within {margin:g} of the best, "
             f"at {_share(pick, best)} of its cost."
@@ -46,18 +60,15 @@ def recommend(results: Results, dataset: str) -> list[str]:
     else:
         advice = f"Use {best['name']}: it is shown to beat every other choice."
     sentences = [advice, _top_score(results, dataset, best)]
-    if len(holding):
-        budget = "" if pd.isna(pick["budget"]) else f" --budget {pick['budget']}"
-        options = f"--strategy {pick['strategy']} --classifier {pick['classifier']}{budget}"
-        sentences.append(f"Export takes the top score unless you add: {options}")
-    if holding.empty and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
+    if pick.name == best.name and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
         rival = undecided.iloc[0]
         needed = rival["documents_needed"]
         sentences.append(
             f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
             f"{margin:g}" + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
         )
-    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *_cautions(results, table)]
+    cautions = [*results.study["cautions"].get(dataset, []), *_cautions(results, table)]
+    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *cautions]
 
 
 def _top_score(results: Results, dataset: str, best: pd.Series) -> str:
@@ -100,9 +111,10 @@ def _cautions(results: Results, table: pd.DataFrame) -> Iterator[str]:
         yield "No choice is shown to beat guessing: check the labels, or bring more documents."
     budgeted = table[table["budget"].notna()]
     if len(cut := budgeted[budgeted["share_cut_by_model"] > MOSTLY_CUT]):
+        mend = "set `unit: tokens`" if "words" in set(cut["unit"]) else "lower `budgets`"
         yield (
             f"The model's own limit cut {cut['share_cut_by_model'].max():.0%} of the shortened texts further, "
-            "so the budgets were not equal: set `unit: tokens`."
+            f"so the budgets were not equal: {mend}."
         )
     elif len(budgeted) and budgeted["share_cut"].max() < MOSTLY_CUT:
         unspaced = " A script without spaces needs `unit: tokens` and a classifier with a model."

@@ -14,7 +14,7 @@ from longstory.errors import LongstoryError
 from longstory.files import read_json, replacing
 from longstory.stats.runs import KEY
 
-FORMAT = 1
+FORMAT = 2
 METRIC_NAMES = {
     "mcc": "MCC",
     "macro_f1": "macro-F1",
@@ -49,6 +49,9 @@ class Results:
         if self.study["format"] > FORMAT:
             raise LongstoryError(f"{folder} was written by a later Longstory. Upgrade to open it.")
         self.settings = self.study["settings"]
+        if self.study["format"] == 1:  # its models were used by no recipe, and went by their names
+            cards = {name: {"name": name, "revision": commit} for name, commit in self.study["models"].items()}
+            self.study |= {"cards": cards, "cautions": {}, "failed": []}
         self.metric, self.baseline = self.settings["metric"], self.settings["baseline"]
         # Each file is read once, so what these return is shared: callers must not change it in place.
         self.data, self.csv = cache(self._data), cache(self._csv)
@@ -81,7 +84,15 @@ class Results:
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:
-        return read_json(self.path("data/runs.json"))
+        runs = read_json(self.path("data/runs.json"))
+        classifiers = {each["name"]: each for each in self.settings["classifiers"]}
+        for run in runs if self.study["format"] == 1 else ():
+            own = {
+                "model": classifiers[run["classifier"]],
+                "writer": self.study["strategies"][run["strategy"]]["parameters"],
+            }
+            run |= {role: each.get("model") and str(Path(each["model"]).expanduser()) for role, each in own.items()}
+        return runs
 
     @cached_property
     def ranking(self) -> pd.DataFrame:

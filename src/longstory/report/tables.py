@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from longstory.report import words
 from longstory.report.breakdown import breakdowns
 from longstory.report.results import KEY, METRIC_NAMES, Results
-from longstory.report.table import Table
+from longstory.report.typeset import Table
+from longstory.report.word_lists import distinct_lists, most_important, stability
 
 FAMILY = ["dataset", "classifier", "budget"]
 TEST = ["difference", "difference_low", "difference_high", "p_holm", "verdict"]
@@ -20,7 +20,7 @@ def tables(results: Results) -> Iterator[Table]:
 
 def folds(results: Results) -> Iterator[Table]:
     for dataset, own in results.data("folds").groupby("dataset", sort=False):
-        own = own.astype({"part": pd.CategoricalDtype(["train", "dev", "test"])})
+        own = own.astype({"part": pd.CategoricalDtype(["train", "dev", "test", "unused"])})
         counts = own.pivot_table("documents", ["fold", "part"], "label", "sum", fill_value=0, observed=True)
         counts = counts[counts.sum().sort_values(ascending=False, kind="stable").index].add_prefix("class ")
         total = counts.sum(axis=1)
@@ -108,14 +108,14 @@ def sweeps(results: Results) -> Iterator[Table]:
 
 def word_lists(results: Results) -> Iterator[Table]:
     if len(lists := results.data("word_lists")):
-        lists = words.distinct_lists(lists)
+        lists = distinct_lists(lists)
         yield Table(
-            "top_words", "The most important words, by their mean share of a list's importance", words.top_words(lists)
+            "top_words", "The most important words, by their mean share of a list's importance", most_important(lists)
         )
         yield Table(
             "word_stability",
             "The share of their top words that two folds' lists have in common",
-            words.stability(lists),
+            stability(lists),
         )
 
 

@@ -3,35 +3,22 @@
 import json
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, NonNegativeInt, PositiveInt
 
 from longstory.hardware import best_precision
+from longstory.neural.settings import Generation
 from longstory.shorten.ruler import Measured
 from longstory.shorten.summary import WrittenSummary
-from longstory.study.base import only_keys
+from longstory.study.base import checked
 lazy from longstory.neural.checkpoint import Checkpoint
 lazy from longstory.neural.generate import Summarizer
 
 
-class Generation(TypedDict, total=False):
-    """transformers' generation settings, by their own names."""
-
-    do_sample: bool
-    num_beams: PositiveInt
-    top_k: NonNegativeInt
-    top_p: Annotated[float, Field(gt=0, le=1)]
-    temperature: PositiveFloat
-    min_length: NonNegativeInt
-    max_length: PositiveInt
-    min_new_tokens: NonNegativeInt
-    max_new_tokens: PositiveInt
-    length_penalty: float
-    early_stopping: bool | Literal["never"]
-    repetition_penalty: PositiveFloat
-    no_repeat_ngram_size: NonNegativeInt
-    use_cache: bool
+def _converted(given: dict[str, Any]) -> dict[str, Any]:
+    settings = checked(Generation, given)
+    return {key: getattr(settings, key) for key in given}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -42,7 +29,7 @@ class Abstractive(WrittenSummary):
     """The summarizer: BERT2BERT, T5, BART or any other sequence-to-sequence model."""
     revision: str | None = None
     """Its branch, tag or commit on the hub."""
-    generation: Annotated[Generation | None, BeforeValidator(only_keys(Generation.__annotations__))] = None
+    generation: Annotated[dict[str, Any], AfterValidator(_converted)] | None = None
     """Beam and sampling settings, by transformers' names. The rest are the model's own."""
     prefix: str | None = None
     """What stands before each document. By default the model's own, such as T5's `summarize: `."""
@@ -56,7 +43,6 @@ class Abstractive(WrittenSummary):
     """`auto` is the study's, but fp32 for sampling: bf16's rounding would let a batch sway a draw."""
 
     def summarizing(self, automatic: str | None = None) -> dict[str, Any]:
-        """The parameters that a summary depends on."""
         names = ("model", "revision", "generation", "prefix", "overflow", "input_tokens", "seed")
         automatic = "fp32" if self.generation and self.generation.get("do_sample") else automatic or best_precision()
         precision = automatic if self.precision == "auto" else self.precision
@@ -75,4 +61,4 @@ class Abstractive(WrittenSummary):
 def _load(parameters: str) -> Summarizer:
     options = json.loads(parameters)
     checkpoint = Checkpoint(options.pop("model"), options.pop("revision"))
-    return Summarizer(checkpoint, options.pop("generation") or {}, **options)
+    return Summarizer(checkpoint, **options)

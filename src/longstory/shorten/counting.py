@@ -33,6 +33,12 @@ class TokenCounter:
     def count(self, texts: Sequence[str]) -> list[int]:
         return [len(tokens) for tokens in _tokenize(texts, self.tokenizer.encode_batch_fast)]
 
+    def share_in(self, token: int | None, texts: Sequence[str]) -> float:
+        """Of the characters that the texts' tokens cover, the share that this one does."""
+        read = list(_tokenize(texts, self.tokenizer.encode_batch))
+        sizes = np.array([end - start for tokens in read for start, end in tokens.offsets])
+        return float(sizes[[id == token for tokens in read for id in tokens.ids]].sum() / (sizes.sum() or 1))
+
     def within(self, text: str, ends: NDArray[np.int32], spans: Spans) -> int | None:
         """The count of the text that the spans make, where it follows from their source's token `ends`."""
         if self.word_by_word and all(text[a - 1 : a] in " \n" and text[b : b + 1] in " \n" for a, b in spans.tolist()):

@@ -1,7 +1,7 @@
 """A document, as it comes and as it leaves."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -61,3 +61,7 @@ def as_documents(texts: Iterable[str | Document]) -> list[Document]:
         if not isinstance(document, Document):
             raise LongstoryError(f"Item {position} is {document!r:.40}, not a text. Fill it in or drop it.")
     return documents
+
+
+def with_summaries(documents: Iterable[Document], summaries: Iterable[str]) -> list[Document]:
+    return [replace(each, generated=summary) for each, summary in zip(documents, summaries, strict=True)]

@@ -11,10 +11,10 @@ from pydantic import PositiveInt
 from longstory.characters import Spans
 from longstory.learners.examples import Examples
 from longstory.learners.words import WordModel
-from longstory.shorten.bags import bag_of
 from longstory.shorten.document import Document
 from longstory.shorten.ruler import Measured
 from longstory.shorten.sentences import Sentences
+from longstory.shorten.shelf import bag_of
 from longstory.shorten.strategy import Strategy
 
 HANDICAP = 4  # added to each passage's cost, so that a lone word does not outrank a phrase

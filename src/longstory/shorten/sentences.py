@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from sentencex import get_sentence_boundaries
 
-from longstory.characters import Spans, terms
+from longstory.characters import Spans, sentence_starts, terms
 from longstory.shorten.ruler import Measured
 from longstory.shorten.selection import Selection
 
@@ -42,8 +41,9 @@ class Sentences:
 
 
 def _edges(document: Measured, longest: int) -> NDArray[np.int32]:
-    starts = [found["start_index"] for found in get_sentence_boundaries("en", document.text)]
-    edges = sorted({0, *document.words[:, 0].searchsorted(starts).tolist(), len(document.words)})
+    edges = sorted(
+        {0, *document.words[:, 0].searchsorted(sentence_starts(document.text)).tolist(), len(document.words)}
+    )
     firsts: list[int] = []
     for start, stop in pairwise(edges):
         pieces = -((start - stop) // longest)

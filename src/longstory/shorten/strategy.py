@@ -58,6 +58,14 @@ class Strategy(TransformerMixin, BaseEstimator):
         """The spans to keep of a document that is over the budget."""
         raise NotImplementedError
 
+    def summarizing(self, automatic: str | None = None) -> dict[str, Any] | None:
+        """The settings of a model that is to write each document's `generated` text ahead of time, if it needs one."""
+        return None
+
+    def important_words(self) -> dict[str, float]:
+        """For the report: the words that it has learned to look for, the most important first."""
+        return {}
+
     def fit(self, X: Texts, y: ArrayLike | None = None) -> Self:
         checked(type(self), self.get_params()).check()
         if self.learns:
@@ -82,10 +90,11 @@ class Strategy(TransformerMixin, BaseEstimator):
     def fit_shorten(self, X: Texts, y: ArrayLike | None = None, groups: Iterable[Any] | None = None) -> list[Shortened]:
         """Fit, and shorten the training documents as a classifier should see them."""
         documents = self.measure(X)
+        if not (self.learns and self.cross_fits):
+            return self.fit(documents, y).shorten(documents)
+        shortened = self.shorten_out_of_fold(documents, y, groups)  # first, so that its copies have learned nothing
         self.fit(documents, y)
-        if self.learns and self.cross_fits:
-            return self.shorten_out_of_fold(documents, y, groups)
-        return self.shorten(documents)
+        return shortened
 
     def shorten_out_of_fold(
         self, X: Texts, y: ArrayLike | None, groups: Iterable[Any] | None = None

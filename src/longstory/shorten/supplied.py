@@ -7,7 +7,7 @@ from typing import ClassVar
 from longstory.errors import LongstoryError
 from longstory.shorten.ruler import Measured
 from longstory.shorten.summary import WrittenSummary
-lazy from longstory.corpus.tables import read_table
+lazy from longstory.corpus.columns import read_table
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -11,11 +11,11 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from longstory.characters import Spans, terms
 from longstory.errors import LongstoryError
-from longstory.shorten.bags import bag_of
 from longstory.shorten.document import Document
 from longstory.shorten.proxy import best_by_proxy
 from longstory.shorten.ruler import Measured
 from longstory.shorten.selection import Selection
+from longstory.shorten.shelf import bag_of
 from longstory.shorten.strategy import Strategy
 from longstory.shorten.word_list import Ranking, WordList, rank_words
 
@@ -61,13 +61,9 @@ class TextGuide(Strategy):
         if self.head + self.tail > 1:
             raise LongstoryError("Text Guide's head and tail are shares of the budget: together, at most 1.")
 
-    def listing(self) -> dict[str, Any]:
-        """The parameters that the word list depends on."""
-        return {"size": self.size, "ranking": self.ranking, "seed": self.seed}
-
-    def learn(self, documents: Sequence[Document], labels: NDArray[Any], words: Sequence[str] | None = None) -> None:
-        """Fit the word list, unless `words` holds the one that these documents give."""
-        self._follow(self._rank(documents, labels).words if words is None else words)
+    def learn(self, documents: Sequence[Document], labels: NDArray[Any]) -> None:
+        self._listed = self._rank(documents, labels)
+        self._follow(self._listed.words)
         if self.tune:
             settings = [{}, *(dict(zip(TUNED, values, strict=True)) for values in product(*TUNED.values()))]
 
@@ -78,7 +74,10 @@ class TextGuide(Strategy):
             self.chosen_: dict[str, Any] = settings[best_by_proxy(candidates, self.measure(documents), labels)]
 
     def _rank(self, documents: Sequence[Document], labels: NDArray[Any]) -> WordList:
-        return rank_words(bag_of(documents), labels, **self.listing())
+        return rank_words(bag_of(documents), labels, size=self.size, ranking=self.ranking, seed=self.seed)
+
+    def important_words(self) -> dict[str, float]:
+        return dict(zip(self._listed.words, self._listed.importance.tolist(), strict=True))
 
     def _follow(self, words: Sequence[str]) -> Self:
         self.ranks_ = {word: rank for rank, word in enumerate(words)}

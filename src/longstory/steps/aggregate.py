@@ -1,8 +1,10 @@
 """Gather a study's runs into its results folder, which from then on needs no cache."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import batched, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,67 +12,106 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from longstory.files import read_json, remove, replacing, write_json, write_table
+from longstory.cache.receipts import failures
+from longstory.errors import LongstoryError
+from longstory.files import read_json, remove, replacing, write_json
+from longstory.parquet import read_facts, write_table
+from longstory.report.folder import CONCLUSIONS
 from longstory.report.results import FORMAT, KEY, write_csv
 from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
-from longstory.steps.tables import read_facts
+from longstory.steps.signal import locate_signal
 
 LIBRARIES = "longstory torch transformers tokenizers scikit-learn xgboost shap numpy scipy pandas"
-WORD_LIST = {"strategy": str, "fold": int, "word": str, "importance": float}
+WORD_LIST = {"dataset": str, "strategy": str, "fold": int, "word": str, "importance": float}
 PREDICTION = dict.fromkeys([*KEY, "seed", "fold", "id", "group", "label", "predicted"], pa.large_string())
 PREDICTION |= dict.fromkeys(["budget", "seed", "fold", "group"], pa.int64())
 
 
 def aggregate(
-    output: Path, *, study: dict[str, Any], datasets: list[dict[str, Any]], models: list[Path], encodings: list[Path]
+    *,
+    study: dict[str, Any],
+    runs: list[dict[str, Any]],
+    cautions: Path,
+    record: Path,
+    predictions: Path,
+    costs: Path,
+    stamp: Path,
+    cards: Sequence[Path] = (),
+    vectors: Sequence[Path] = (),
+    **files: list[Path],
 ) -> None:
-    """Each dataset holds its files and its `runs`: a strategy at a budget with a classifier, over all seeds."""
-    folder, show_text = output.parent, study["settings"]["show_text"]
-    for outdated in ("scores.csv", "comparisons.csv", "ranking.txt", "report.html"):
-        remove(folder / outdated)
-    tables: dict[str, list[pd.DataFrame]] = {}
-    examples, runs = [], []
-    for dataset in datasets:
-        corpus, folds = _read_corpus(dataset["documents"]), pd.read_parquet(dataset["folds"])
-        shown = pick_examples(corpus, folds) if show_text else {}
-        corpus = corpus.drop(columns="text")
-        for name, table in _corpus_tables(dataset, corpus, folds, show_text):
-            tables.setdefault(name, []).append(table)
-        for run in dataset["runs"]:
-            names = {name: run[name] for name in KEY}
-            kept = tested_versions(run["shortened"], folds)
-            shortening = read_facts(run["shortened"])
-            by_seed = {
-                seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["predictions"].items()
-            }
-            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
-            costs = _costs(run["unit"], kept, pd.concat(by_seed.values()), shortening, trainings)
-            for name, table in {"costs": costs, **describe_kept(corpus, kept)}.items():
-                tables.setdefault(name, []).append(pd.DataFrame(names, table.index).join(table))
-            runs.append(names | {"strategy_chose": shortening["chosen"], "trainings": trainings})
-            for row, example in shown.items():
-                example["kept"].append(names | example_version(kept, row))
-        examples += [{"dataset": dataset["name"], **example} for example in shown.values()]
+    """The other `files` follow the `runs`: documents, dropped, folds, shortened, and for each seed, tested."""
+    folder, settings, said = record.parent, study["settings"], read_json(cautions)
+    seeds = batched(files.pop("tested"), len(settings["seeds"]), strict=True)
+    runs = [
+        run
+        | {name: each[place] for name, each in files.items()}
+        | {"tested": dict(zip(settings["seeds"], tested, strict=True))}
+        for place, (run, tested) in enumerate(zip(runs, seeds, strict=True))
+    ]
+    causes = [failures(run["tested"].values()) for run in runs]
+    failed = [_names(run) | {"cause": cause[0]} for run, cause in zip(runs, causes, strict=True) if cause]
+    if not (runs := [run for run, cause in zip(runs, causes, strict=True) if not cause]):
+        raise LongstoryError(
+            "no run finished.\nError: " + "\nError: ".join(dict.fromkeys(run["cause"] for run in failed))
+        )
 
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    examples, records = [], []
+    for dataset, own in groupby(runs, itemgetter("dataset")):
+        first, *others = own
+        corpus, folds = _read_corpus(first["documents"]), pd.read_parquet(first["folds"])
+        said[dataset] += folds.attrs.pop("cautions")
+        shown = pick_examples(corpus, folds) if settings["show_text"] else {}
+        for name, table in _corpus_tables(corpus, pd.read_parquet(first["dropped"]), folds).items():
+            tables[name].append(table.assign(dataset=dataset)[["dataset", *table]])
+        corpus, lists = corpus.drop(columns="text"), {}
+        for run in (first, *others):
+            kept, shortening = tested_versions(run["shortened"], folds), read_facts(run["shortened"])
+            by_seed = {seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["tested"].items()}
+            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
+            spent = _costs(run["unit"], kept, pd.concat(by_seed.values()), shortening, trainings)
+            for name, table in {"costs": spent, **describe_kept(corpus, kept)}.items():
+                tables[name].append(pd.DataFrame(_names(run), table.index).join(table))
+            models = {role: run["parts"][role] for role in ("model", "writer")}
+            records.append(_names(run) | models | {"strategy_chose": shortening["chosen"], "trainings": trainings})
+            lists[run["strategy"]] = shortening["words"] if settings["show_text"] else {}
+            for row, example in shown.items():
+                example["kept"].append(_names(run) | example_version(kept, row))
+        words = [
+            (dataset, name, fold, *word) for name, each in lists.items() for fold in each for word in each[fold].items()
+        ]
+        tables["word_lists"].append(pd.DataFrame(words, columns=list(WORD_LIST)).astype(WORD_LIST))
+        examples += [{"dataset": dataset, **example} for example in shown.values()]
+
+    for outdated in CONCLUSIONS:
+        remove(folder / outdated)
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
     whole = {name: table.astype({"budget": "Int64"}) if "budget" in table else table for name, table in whole.items()}
-    _write_predictions(datasets, folder / "predictions.parquet")
-    write_csv(whole.pop("costs"), folder / "costs.csv")
+    _write_predictions(runs, predictions)
+    write_csv(whole.pop("costs"), costs)
     for name, table in whole.items():
         write_table(table, folder / "data" / f"{name}.parquet")
     write_json(examples, folder / "data" / "examples.json")
-    write_json(runs, folder / "data" / "runs.json")
-    cards = [read_json(path) for path in models]
-    counts = [read_json(path) for path in encodings]
-    record = {
-        "format": FORMAT,
-        **study,
-        "models": {card["name"]: card["revision"] for card in cards},
-        "libraries": dict(_versions()),
-        "devices": sorted({training["device"] for run in runs for training in run["trainings"]}),
-        "encodings": {name: sum(count[name] for count in counts) for name in ("wanted", "distinct")},
+    write_json(records, folder / "data" / "runs.json")
+    fetched = {path.parent.name: read_json(path) for path in cards}
+    facts = {
+        "models": {card["name"]: card["revision"] for card in fetched.values()},
+        "cards": fetched,
+        "libraries": {library: version(library) for library in LIBRARIES.split()},
+        "devices": sorted({training["device"] for run in records for training in run["trainings"]}),
+        "encodings": _encodings([path for path in vectors if not failures([path])]),
     }
-    write_json(record, output)
+    write_json({"format": FORMAT, **study, **facts, "cautions": said, "failed": failed}, record)
+
+
+def _names(run: dict[str, Any]) -> dict[str, Any]:
+    return {name: run[name] for name in KEY}
+
+
+def _encodings(indexes: list[Path]) -> dict[str, int]:
+    distinct = pa.concat_tables(map(pq.read_table, indexes)).group_by(["store", "key"]).aggregate([]) if indexes else []
+    return {"wanted": sum(read_facts(path)["wanted"] for path in indexes), "distinct": len(distinct)}
 
 
 def _read_corpus(path: Path) -> pd.DataFrame:
@@ -79,44 +120,37 @@ def _read_corpus(path: Path) -> pd.DataFrame:
     return corpus.assign(characters=corpus["text"].str.len())
 
 
-def _corpus_tables(
-    dataset: dict[str, Any], corpus: pd.DataFrame, folds: pd.DataFrame, show_text: bool
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    dropped = pd.read_parquet(dataset["documents"].with_name("dropped.parquet"))
+def _corpus_tables(corpus: pd.DataFrame, dropped: pd.DataFrame, folds: pd.DataFrame) -> dict[str, pd.DataFrame]:
     parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(["fold", "part", "label"])
-    lists = [pd.DataFrame(columns=list(WORD_LIST)).astype(WORD_LIST)]
-    if show_text:
-        lists += [pd.read_parquet(path).assign(strategy=name) for name, path in dataset["word_lists"].items()]
-    for name, table in {
-        "documents": corpus[["id", "label", "words"]],
-        "dropped": dropped,
-        "signal": pd.read_parquet(dataset["signal"]),
+    documents, used = corpus[["id", "label", "words"]], corpus.index.isin(folds["row"][folds["part"] != "unused"])
+    copies = documents[~used].assign(reason="near copy of a test document", same_as="")
+    return {
+        "documents": documents[used],
+        "dropped": pd.concat([dropped, copies]),
+        "signal": locate_signal(corpus[["text", "label"]], folds["group"].to_numpy()[: len(corpus)]),
         "folds": parts.sort_index().reset_index(name="documents"),
-        "word_lists": pd.concat(lists),
-    }.items():
-        yield name, table.assign(dataset=dataset["name"])[["dataset", *table]]
+    }
 
 
-def _write_predictions(datasets: list[dict[str, Any]], path: Path) -> None:
+def _write_predictions(runs: list[dict[str, Any]], path: Path) -> None:
     """One run and seed at a time, each a row group of its own, which can be read back alone."""
-    firsts = [pq.read_schema(next(iter(each["runs"][0]["predictions"].values()))) for each in datasets if each["runs"]]
+    firsts = [pq.read_schema(path) for run in runs for path in run["tested"].values()]
     probabilities = {field.name: field.type for first in firsts for field in first if field.name.startswith("p_")}
     schema = pa.schema(PREDICTION | probabilities)
     # pandas reads whole numbers with gaps as floats, unless it left a note of its own.
     schema = pa.Schema.from_pandas(schema.empty_table().to_pandas().astype({"budget": "Int64"}), preserve_index=False)
     repeating = [name for name in PREDICTION if name not in ("id", "group")]
     with replacing(path) as draft, pq.ParquetWriter(draft, schema, use_dictionary=repeating) as writer:
-        for dataset in datasets:
-            documents = pq.read_table(dataset["documents"], columns=["id", "label"])
-            for run in dataset["runs"]:
-                for seed, source in run["predictions"].items():
-                    tested = pq.read_table(source)
-                    columns = {name: tested[name] for name in tested.column_names}
-                    columns |= {name: documents[name].take(tested["row"]) for name in documents.column_names}
-                    same = run | {"seed": seed}  # a class of another dataset has no value at all
-                    for field in (field for field in schema if field.name not in columns):
-                        columns[field.name] = pa.repeat(pa.scalar(same.get(field.name), field.type), len(tested))
-                    writer.write_table(pa.table(columns, schema))
+        for run in runs:
+            documents = pq.read_table(run["documents"], columns=["id", "label"])
+            for seed, source in run["tested"].items():
+                tested = pq.read_table(source)
+                columns = {name: tested[name] for name in tested.column_names}
+                columns |= {name: documents[name].take(tested["row"]) for name in documents.column_names}
+                same = run | {"seed": seed}  # a class of another dataset has no value at all
+                for field in (field for field in schema if field.name not in columns):
+                    columns[field.name] = pa.repeat(pa.scalar(same.get(field.name), field.type), len(tested))
+                writer.write_table(pa.table(columns, schema))
 
 
 def _costs(
@@ -136,9 +170,3 @@ def _costs(
         "seconds_per_1000": 1000 * (shortening["seconds_each"] + predicting),
     }
     return pd.DataFrame([row])
-
-
-def _versions() -> Iterator[tuple[str, str]]:
-    for library in LIBRARIES.split():
-        with suppress(PackageNotFoundError):
-            yield library, version(library)

@@ -1,10 +1,11 @@
 """Draw the tables and figures from a results folder alone."""
 
 from pathlib import Path
+from typing import Any
 
 from longstory.report.draw import draw_all
 from longstory.report.results import Results
 
 
-def draw(output: Path, *, scores: Path) -> None:
-    draw_all(Results(scores.parent))
+def draw(*, folder: str, **files: Any) -> None:
+    draw_all(Results(Path(folder)))

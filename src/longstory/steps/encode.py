@@ -1,21 +1,21 @@
-"""Encode one shard of all the texts that a model will meet in a study: those that the store lacks."""
+"""Encode one shard of a strategy's texts: those that the store lacks."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from longstory.cache.receipts import BY_TEXT
+from longstory.classify.usage import recipe_for
 from longstory.classify.vectors import Vectorizer
-from longstory.files import read_json, write_json
-from longstory.progress import log
-from longstory.steps.tables import read_column, shortened_texts
+from longstory.files import read_json
+from longstory.parquet import read_column
+from longstory.steps.handover import shortened_texts
 
 
-def encode(output: Path, *, uses: list[dict[str, Path]], model: Path, shard: int, shards: int, **encoding: Any) -> None:
-    def versions() -> Iterator[list[str]]:
-        for use in uses:
-            for _, texts in shortened_texts(read_column(use["corpus"], "text"), use["shortened"]):
-                yield texts
-
-    counts = Vectorizer(read_json(model), **encoding).fill(output.parent, versions, shard=shard, shards=shards)
-    log.info(f"encoded {counts['new']:,} texts, and saved {counts['wanted'] - counts['new']:,} encodings")
-    write_json(counts, output)
+def encode(
+    *, documents: Path, shortened: Path, card: Path, encoding: dict[str, Any], limit: Any, shard: str, vectors: Path
+) -> list[Path]:
+    sources, model = read_column(documents, "text"), read_json(card)
+    vectorizer = Vectorizer(model, recipe_for(model, encoding, **limit), encoding["chunked"], encoding["precision"])
+    return vectorizer.store(BY_TEXT).index(
+        lambda: (texts for _, texts in shortened_texts(sources, shortened)), shard, vectors
+    )

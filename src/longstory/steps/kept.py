@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from longstory.steps.tables import read_batches
+from longstory.parquet import read_batches
 
 POSITIONS = 50
 EXAMPLES = 3

@@ -8,16 +8,16 @@ import pyarrow.parquet as pq
 
 from longstory.corpus.folds import make_folds
 from longstory.errors import LongstoryError
-from longstory.files import write_table
+from longstory.parquet import write_table
 
 
-def split(output: Path, *, corpus: Path, **settings: Any) -> None:
-    wanted = {"text", "label", "words", "group", "fold", "split"}.intersection(pq.read_schema(corpus).names)
-    documents = pd.read_parquet(corpus, columns=list(wanted))
-    folds = make_folds(documents, **settings)
-    tested = documents["label"].iloc[folds["row"][folds["part"] == "test"]].unique()
+def split(*, documents: Path, dealing: dict[str, Any], folds: Path) -> None:
+    wanted = {"text", "label", "words", "group", "fold", "split"}.intersection(pq.read_schema(documents).names)
+    corpus = pd.read_parquet(documents, columns=list(wanted))
+    table = make_folds(corpus, **dealing)
+    tested = corpus["label"].iloc[table["row"][table["part"] == "test"]].unique()
     if len(tested) == 1:
         raise LongstoryError(
             f"Every test document is of the class {tested[0]!r}. Put two classes or more in the split."
         )
-    write_table(folds, output)
+    write_table(table, folds, **table.attrs)

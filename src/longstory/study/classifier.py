@@ -1,11 +1,15 @@
 """What reads the shortened texts."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from longstory.errors import suggest
+from longstory.neural.settings import Training
 from longstory.study.base import Name, Settings, Some
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class AnyKind(Settings):
@@ -20,12 +24,21 @@ class AnyKind(Settings):
     datasets: Some[str] | None = None
     """Run it on these datasets alone, such as those in its language."""
 
+    rule: ClassVar[str] = "classify"
+    """The rule that trains it."""
+
+    def encoding(self) -> dict[str, Any] | None:
+        """The settings that its vectors depend on, if it reads any."""
+        return None
+
 
 class Pretrained(AnyKind):
     model: str
     """A hub name or a local folder."""
     revision: str | None = None
     """Its branch, tag or commit on the hub. By default, the latest when it is first fetched."""
+    max_tokens: PositiveInt | None = None
+    """The most tokens that it reads at once. By default what its makers state, or the budget if that is more."""
     with_tfidf: bool = False
     """Combine its reading of the shortened text with a linear model's of the whole document."""
 
@@ -34,8 +47,10 @@ class Embed(Pretrained):
     """A frozen model's vectors, and a head trained on them."""
 
     kind: Literal["embed"]
-    pooling: Literal["first", "mean"] = "mean"
-    """The first token's vector, or the mean over tokens."""
+    pooling: Literal["first", "mean"] | None = None
+    """The first token's vector, or the mean over tokens. By default what its makers state, or else the mean."""
+    prompt: str | None = None
+    """What stands before each text. By default what its makers state."""
     head: Literal["xgboost", "linear"] = "xgboost"
     """XGBoost with its defaults, or logistic regression with its penalty chosen on dev."""
     chunks: Literal["mean", "max", "attention"] | None = None
@@ -43,29 +58,31 @@ class Embed(Pretrained):
 
     def encoding(self) -> dict[str, Any]:
         """The settings that its vectors depend on."""
-        return {"pooling": self.pooling, "chunked": self.chunks is not None}
+        return self.model_dump(include={"pooling", "prompt", "max_tokens"}) | {"chunked": self.chunks is not None}
 
 
 class Finetune(Pretrained):
     """The whole model trained with AdamW, keeping the epoch that does best on dev."""
 
     kind: Literal["finetune"]
-    epochs: PositiveInt = 5
+    epochs: PositiveInt = Training.epochs
     """Passes over the training documents."""
-    learning_rate: PositiveFloat = 2e-5
+    learning_rate: PositiveFloat = Training.learning_rate
     """AdamW's rate."""
-    batch_size: PositiveInt = 16
+    batch_size: PositiveInt = Training.batch_size
     """Documents in a step."""
-    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = Training.dropout
     """Every dropout of the model. By default, its own."""
-    weight_decay: NonNegativeFloat = 0.0
+    weight_decay: NonNegativeFloat = Training.weight_decay
     """AdamW's decay."""
-    schedule: Literal["constant", "linear"] = "constant"
+    schedule: Literal["constant", "linear"] = Training.schedule
     """A constant rate, or a linear fall after a warm-up of a tenth."""
-    max_grad_norm: PositiveFloat = 1.0
+    max_grad_norm: PositiveFloat = Training.max_grad_norm
     """Where the gradient's norm is clipped."""
-    cuda_graphs: bool = False
+    cuda_graphs: bool = Training.cuda_graphs
     """On a GPU, replay each step as a CUDA graph. Not yet tried on one. It has no effect on a CPU."""
+
+    rule: ClassVar[str] = "finetune"
 
 
 class Tfidf(AnyKind):

@@ -1,5 +1,6 @@
 """Which documents a study uses."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
@@ -61,6 +62,15 @@ class Dataset(Filtering, Reading):
     """The upper ends, inclusive, of the length strata but the last. By default, quantiles."""
     optional: bool = False
     """Leave this dataset out, with a note, while its `path` does not exist."""
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.path).expanduser() if self.path else None
+
+    @property
+    def downloads(self) -> str | None:
+        """The source that must be fetched for it."""
+        return None if self.path or self.source == "imdb-sample" else self.source
 
     @model_validator(mode="after")
     def _check(self) -> Self:

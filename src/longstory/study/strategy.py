@@ -6,10 +6,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
-from pydantic_core import to_jsonable_python
 
-from longstory.shorten.registry import build
-from longstory.shorten.strategy import Strategy
 from longstory.study.base import Name, Settings, Some
 from longstory.study.classifier import AnyKind
 
@@ -21,7 +18,7 @@ class Variant:
     """One row of a ranking."""
 
     name: str
-    strategy: Strategy
+    parameters: dict[str, Any]
     entry: StrategyEntry
     swept: Any = None
     """The value of the swept parameter."""
@@ -29,21 +26,6 @@ class Variant:
     def runs(self, dataset: str, classifier: AnyKind) -> bool:
         listed = classifier.strategies is None or bool({self.name, self.entry.name} & {*classifier.strategies})
         return listed and all(dataset in (each.datasets or [dataset]) for each in (self.entry, classifier))
-
-    def parameters(self) -> dict[str, Any]:
-        """The strategy's own, with their defaults filled in."""
-        every = self.strategy.get_params(deep=False)
-        return {key: value for key, value in every.items() if key not in SET_BY_THE_STUDY}
-
-    def describe(self) -> dict[str, Any]:
-        """For the record of a study."""
-        sweep = {"name": self.entry.name, "parameter": next(iter(self.entry.sweep), None), "value": self.swept}
-        return {
-            "kind": self.entry.kind,
-            "portable": self.strategy.portable,
-            "parameters": to_jsonable_python(self.parameters(), fallback=str),
-            "sweep": sweep if self.entry.sweep else None,
-        }
 
 
 class StrategyEntry(Settings):
@@ -79,16 +61,15 @@ class StrategyEntry(Settings):
         for key in self.model_extra or {}:
             if near := get_close_matches(key, ["sweep", "datasets", "budgets"], n=1, cutoff=0.85):
                 raise ValueError(f"unknown key {key!r}. Did you mean {near[0]!r}?")
-        self.variants()
         return self
 
     def variants(self) -> list[Variant]:
         parameters = self.model_extra or {}
         if not self.sweep:
-            return [Variant(self.name, build(self.kind, parameters), self)]
+            return [Variant(self.name, parameters, self)]
         ((key, values),) = self.sweep.items()
         names = [self.name + "-" + re.sub(r"[^\w.]+", "-", str(value)).strip("-.") for value in values]
         if len(set(names)) < len(names) or max(map(len, names)) > 60:  # they name files
             names = [f"{self.name[:55]}-{number}" for number in range(1, len(values) + 1)]
         swept = zip(names, values, strict=True)
-        return [Variant(name, build(self.kind, {**parameters, key: value}), self, value) for name, value in swept]
+        return [Variant(name, {**parameters, key: value}, self, value) for name, value in swept]

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from longstory.errors import LongstoryError, suggest
-from longstory.shorten.registry import KINDS
 from longstory.study.base import Name, Settings, Some, checked
 from longstory.study.classifier import Classifier
 from longstory.study.dataset import Dataset
@@ -108,8 +107,6 @@ class Study(Settings):
             if not any(variant.runs(dataset, classifier) for dataset in datasets for classifier in self.classifiers):
                 raise ValueError(f"strategies: no classifier runs {variant.name!r}. List it under one, or take it out.")
         for published in self.published:
-            for name in published.scores.keys() - KINDS.keys():  # a built-in may have been left out of a reduced study
-                _among("published.scores", [name], strategies)
             _among("published.dataset", filter(None, [published.dataset]), datasets)
         return self
 

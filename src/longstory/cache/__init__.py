@@ -1,0 +1,1 @@
+"""What has been made already, and whether it can be trusted."""

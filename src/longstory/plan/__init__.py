@@ -1,1 +1,0 @@
-"""From a study to the steps that it needs, each named by all that it depends on."""

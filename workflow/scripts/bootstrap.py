@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.bootstrap import bootstrap
+
+run(bootstrap, snakemake)

@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.check import check
+
+run(check, snakemake)

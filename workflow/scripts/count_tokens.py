@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.tokenize import tokenize
+
+run(tokenize, snakemake)

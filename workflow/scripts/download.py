@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.corpus.download import download
+
+run(download, snakemake)

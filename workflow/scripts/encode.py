@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.encode import encode
+
+run(encode, snakemake)

@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.filter import filter
+
+run(filter, snakemake)

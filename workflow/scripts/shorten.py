@@ -1,0 +1,5 @@
+from _job import run
+
+from longstory.steps.shorten import shorten
+
+run(shorten, snakemake)
