@@ -1,8 +1,9 @@
-# The default study: which 128 tokens of a long film review best keep its sentiment?
+# The default study: how little of a long film review must a model read to get its sentiment?
 # docs/settings.md describes every key. Other study files inherit nothing from this one.
 name: imdb
 datasets:
   - {name: imdb, source: imdb-sample, min_words: 511, sample: 500}
+repeats: 5
 budgets: [128]
 strategies:
   - head
@@ -14,6 +15,8 @@ strategies:
     model: google-t5/t5-small
     generation: {num_beams: 1, min_length: 30, max_length: 64}
   - full
+  - until_sure
 classifiers:
-  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2, pooling: mean, head: linear}
+  - {name: e5, kind: mix, model: intfloat/e5-small-v2, words: false}
+  - {name: mix, kind: mix, model: intfloat/e5-small-v2, strategies: [head, full, until_sure]}
   - {name: tfidf, kind: tfidf, strategies: [full]}

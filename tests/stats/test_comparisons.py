@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom, norm
 
-from longstory.stats.comparisons import against_best, comparisons, holm
+from longstory.stats.comparisons import against_best, comparisons
 from longstory.stats.metrics import METRICS
+from longstory.stats.multiplicity import holm
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -54,6 +54,8 @@ rule classify:
         code=setting("classifier", "code"),
         limit=setting("strategy", "limit"),
         seed="{seed}",
+        until_sure=setting("strategy", "stopping"),
+        repeating=True,
         job=job("classify", "Training {classifier} on {corpus}, {strategy}, seed {seed}"),
     message:
         "{params.job[title]}"

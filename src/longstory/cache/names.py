@@ -4,7 +4,7 @@ The workflow's wildcards take these names. A path made of them says all that its
 share files safely.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -43,11 +43,17 @@ class Names:
         for dataset, classifier, variant in product(self.datasets, study.classifiers, study.variants()):
             strategy = self.strategies[variant.name]
             budgets = (variant.entry.budgets or study.budgets) if strategy.budgeted else [None]
-            for budget in budgets if variant.runs(dataset, classifier) else []:
+            fits = classifier.reads_in_stages or not strategy.stopping()
+            for budget in budgets if fits and variant.runs(dataset, classifier) else []:
                 run = {"dataset": dataset, "classifier": classifier.name, "strategy": variant.name, "budget": budget}
                 run["unit"] = study.unit if isinstance(classifier, Pretrained) else "words"
+                # A mean budget sets no limit on what the model reads at once.
+                run["limit"] = {"budget": None if strategy.stopping() else budget, "unit": run["unit"]}
                 parts = self.datasets[dataset] | self._classifier(classifier)
                 self.runs.append(run | {"parts": parts | self._strategy(strategy, run, parts["model"])})
+        for idle in self.strategies.keys() - {run["strategy"] for run in self.runs}:
+            if self.strategies[idle].stopping() and not self.left_out:
+                raise LongstoryError(f"In the study file, {idle} needs a classifier of `kind: mix`, with its words.")
 
     def record(self) -> dict[str, Any]:
         """What study.json says of the study itself."""
@@ -82,6 +88,8 @@ class Names:
         folds = self.study.model_dump(include={"folds", "dev"}) | dataset.model_dump(
             include={"length_bins", "keep_copies"}
         )
+        # Results list a repeat as a further seed, and only the same documents can be tested again.
+        folds["repeats"] = self.study.repeats if len(self.study.seeds) == 1 and self.study.dev == "from_train" else 1
         label = dataset.source or Path(dataset.path or "").stem
         return {
             "corpus": self._add(label, dataset.name, "filter", corpus, source=dataset.downloads),
@@ -117,7 +125,8 @@ class Names:
             summarizer = self._add("summaries", run["strategy"], "summarize", {"writing": writing}, model=writer)
         settings = {
             "strategy": {"kind": f"{kind.__module__}:{kind.__qualname__}", "parameters": parameters},
-            "limit": limit,
+            "limit": run["limit"],
+            "stopping": replace(strategy, budget=run["budget"] or 1).stopping() if strategy.stopping() else None,
             "code": [each.__module__ for each in kind.__mro__ if issubclass(each, Strategy)],
         }
         title = run["strategy"] + (f" at {run['budget']}" if run["budget"] else "")

@@ -28,6 +28,8 @@ class Context:
     """Where vectors are kept from one use to the next."""
     epoch: int | None = None
     """Where fine-tuning stops when there is no dev part to choose by."""
+    until_sure: dict[str, Any] | None = None
+    """The loss or the mean budget at which to stop reading, if the strategy leaves that to the classifier."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Read:
     """Whether the model's own limit cut the text."""
     seconds: NDArray[np.floating]
     """What reading the text took, whether now or when it was cached."""
+    reach: str | None = None
+    """How much of a long text is read, where that is not simply its first tokens."""
 
 
 class Classifier(ABC):
@@ -50,7 +54,7 @@ class Classifier(ABC):
 
     def __init__(self, settings: Any, context: Context) -> None:
         self.settings, self.context = settings, context
-        self.device = "cpu"
+        self.device, self.restored = "cpu", False
         self.chosen: dict[str, Any] = {}
         """What the last fit chose, for the record."""
 
@@ -64,6 +68,14 @@ class Classifier(ABC):
 
     @abstractmethod
     def predict_proba(self, features: Any) -> Probabilities: ...
+
+    def spent(self, read: Read, rows: Rows) -> tuple[NDArray[np.integer], NDArray[np.floating]]:
+        """The tokens that it reads to classify these texts, once fitted, and the seconds that reading them takes."""
+        return read.tokens[rows], read.seconds[rows]
+
+    def at_other_budgets(self, features: Any) -> list[tuple[Probabilities, NDArray[np.integer]]]:
+        """Of one that reads until sure: its answers, and the tokens read, from the hastiest reading to the fullest."""
+        return []
 
     def fit_with_held_out(
         self, examples: Examples, seed: int, workdir: Path | None = None
@@ -86,6 +98,7 @@ class Classifier(ABC):
 
     def restore(self, folder: Path) -> None:
         restore_learned(self, folder)
+        self.restored = True
 
 
 def modules_of(settings: Any) -> list[str]:

@@ -42,11 +42,12 @@ class CombinedClassifier(Classifier):
         return replace(own, features=Both([own.features, words.features]), seconds=own.seconds + words.seconds)
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
-        (rows, own), (_, words) = (
+        (held, own), (others, words) = (
             part.fit_with_held_out(replace(examples, features=features), seed, workdir)
             for part, features in zip(self.parts, examples.features.parts, strict=True)
         )
-        evidence, labels, weights = _logs([own, words[rows]]), examples.labels[rows], examples.weights[rows]
+        rows, ours, theirs = np.intersect1d(held, others, return_indices=True)
+        evidence, labels, weights = _logs([own[ours], words[theirs]]), examples.labels[rows], examples.weights[rows]
 
         def loss(mix: NDArray[np.float64]) -> float:
             right = log_softmax(evidence @ mix, axis=1)[np.arange(len(rows)), labels]

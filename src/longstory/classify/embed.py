@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from longstory.classify.classifier import Classifier, Read
 from longstory.classify.vectors import Vectorizer
@@ -13,19 +12,18 @@ from longstory.learners.chunks import Chunks, Vectors, learn_query
 from longstory.learners.examples import Examples, Probabilities
 from longstory.learners.linear import Linear
 from longstory.learners.trees import Trees
-lazy from longstory.neural.checkpoint import Checkpoint
-lazy from longstory.neural.encode import save_encoder
 
 
 class EmbedClassifier(Classifier):
     @cached_property
     def vectorizer(self) -> Vectorizer:
         context = self.context
-        return Vectorizer(context.card, context.recipe, self.settings.chunks is not None, context.precision)
+        return Vectorizer(
+            context.card, context.recipe, context.precision, context.stores, self.settings.chunks is not None
+        )
 
     def read(self, texts: Sequence[str], sources: Sequence[str]) -> Read:
-        stores = self.context.stores
-        table = self.vectorizer.store(stores).get(texts) if stores else pa.table(self.vectorizer(list(texts)))
+        table = self.vectorizer.table(texts)
         self.device = ", ".join(sorted(table["device"].unique().to_pylist()))
         counts = table["chunks"].to_numpy()
         vectors = table["vectors"].combine_chunks().flatten().to_numpy().reshape(counts.sum(), -1)
@@ -44,7 +42,7 @@ class EmbedClassifier(Classifier):
 
     def save(self, folder: Path, classes: list[str]) -> None:
         super().save(folder, classes)
-        save_encoder(Checkpoint.of(self.context.card), self.context.recipe, folder / "model")
+        self.vectorizer.save(folder / "model")
 
     def _pool(self, chunks: Chunks) -> Vectors:
         if self.settings.chunks is None:

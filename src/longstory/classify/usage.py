@@ -1,6 +1,7 @@
 """How a run uses its model: as the makers say, but for what the study sets itself."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 from longstory.neural.recipe import Recipe
@@ -13,6 +14,10 @@ def recipe_for(card: dict[str, Any], own: dict[str, Any], budget: int | None = N
         recipe = replace(recipe, pooling=[own["pooling"]], modules=[])
     if own.get("prompt") is not None:
         recipe = replace(recipe, prompt=own["prompt"])
+    if passage := own.get("passage_tokens"):  # the lower half of the layers adds nothing to a blend
+        layers = sorted({ceil(card["layers"] * sixths / 6) for sixths in (3, 4, 5, 6)})
+        recipe = replace(recipe, pooling=["mean"], modules=[], layers=layers)
+        budget = budget if budget and budget < 1.5 * passage else None  # a longer text is read in several
     if own.get("max_tokens"):
         return replace(recipe, limit=own["max_tokens"])
     # Tokens that the budget lets through are read. A prompt has at most a token for each character.

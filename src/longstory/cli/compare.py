@@ -20,12 +20,13 @@ from longstory.study.classifier import ENGLISH, MULTILINGUAL
 from longstory.study.dataset import Filtering
 from longstory.study.study import load_study
 
-STRATEGIES = ["head", "tail", "head_tail", "extractive", "text_guide", "evidence", "random", "full"]
+STRATEGIES = ["head", "tail", "head_tail", "extractive", "text_guide", "evidence", "random", "full", "until_sure"]
 LEARNING = 2  # of them, which make new texts in every fold
-MOST_DOCUMENTS = {"cpu": 5000, "gpu": 50_000}
+MOST_DOCUMENTS = {"cpu": 3000, "gpu": 50_000}
+REPEATED_DOCUMENTS = 4000  # repeats pay most, and cost least, where documents are few
 TOKENS_PER_TERM = 1.4
 # Of the English model, on one core or one GPU. Only for saying how long a study will take.
-TOKENS_PER_SECOND = {"fp32": 4000, "bf16": 10_000, "gpu": 300_000}
+TOKENS_PER_SECOND = {"fp32": 2000, "bf16": 5000, "gpu": 150_000}
 
 
 def propose(
@@ -53,10 +54,12 @@ def propose(
         "name": name or dataset["name"],
         "datasets": [dataset],
         "folds": int(np.clip(classes.min(), 2, 5)),
+        "repeats": int(np.clip(REPEATED_DOCUMENTS // dataset.get("sample", len(kept)), 1, 5)),
         "budgets": [budget],
         "strategies": STRATEGIES,
         "classifiers": [
-            {"name": "transformer", "kind": "embed", "model": model, "head": "linear", **weights},
+            {"name": "transformer", "kind": "mix", "model": model, "words": False, **weights},
+            {"name": "mix", "kind": "mix", "model": model, "strategies": ["head", "full", "until_sure"], **weights},
             {"name": "tfidf", "kind": "tfidf", "strategies": ["full"], **weights},
         ],
     }
@@ -64,7 +67,8 @@ def propose(
     path = _save(study, renumber=name is None)
     seconds = _seconds(dataset.get("sample", len(kept)), tokens, budget, study["folds"], model)
     log.info(
-        f"Comparing {', '.join(STRATEGIES)} at {budget} tokens in {study['folds']} folds, and a linear model on words."
+        f"Comparing {', '.join(STRATEGIES)} at {budget} tokens in {study['folds']} folds:\n"
+        "with the model alone, with the model and the words mixed, and with the words alone."
     )
     log.info(
         f"That should take about {duration(seconds)}, downloads apart.\n"
@@ -100,8 +104,8 @@ def _save(study: dict[str, Any], *, renumber: bool) -> Path:
 
 
 def _seconds(documents: int, tokens: Any, budget: int, folds: int, model: str) -> float:
-    versions = len(STRATEGIES) - 1 + LEARNING * (folds - 1)
-    encoded = documents * (versions * np.minimum(tokens, budget).mean() + np.minimum(tokens, 512).mean())
+    versions = len(STRATEGIES) - 2 + LEARNING * (folds - 1)
+    encoded = documents * (versions * np.minimum(tokens, budget).mean() + np.minimum(tokens, 1900).mean())
     rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
-    heavier = {ENGLISH: 1, MULTILINGUAL: 2}.get(model, 6)  # an unknown model is taken for a base-sized one
-    return 15 + encoded * heavier / rate + documents * tokens.mean() / 40_000 / cpu_count()
+    heavier = 1 if model in (ENGLISH, MULTILINGUAL) else 3  # an unknown model is taken for a base-sized one
+    return 15 + encoded * heavier / rate + documents * tokens.mean() / 10_000 / cpu_count()

@@ -50,6 +50,8 @@ def write_shortened(
     fit_on: Path | None,
 ) -> None:
     strategy = build(kind, {"budget": budget, "unit": unit or ("tokens" if model else "words"), "tokenizer": model})
+    if strategy.stopping():
+        raise LongstoryError(f"{kind} reads as it classifies, and gives no shortened text. Use it in a study.")
     if strategy.unit == "tokens" and not model:
         raise LongstoryError("To count tokens, name their model with --model.")
     if isinstance(strategy, Summary):

@@ -23,8 +23,9 @@ def make_folds(
     dev: Literal["from_train", "from_heldout"],
     length_bins: list[int] | None,
     keep_copies: bool = False,
+    repeats: int = 1,
 ) -> pd.DataFrame:
-    """A line for each fold and document: `fold`, `row` (its position in `kept`), `part` and `group`.
+    """A line for each fold and document: `repeat`, `fold`, `row` (its position in `kept`), `part` and `group`.
 
     A group joins the corpus's own groups with near-duplicates, and is never divided by a choice made here.
     A `fold` or `split` column in `kept` is followed, and then `folds` is not used; but a near copy of a test
@@ -35,13 +36,21 @@ def make_folds(
     documents = kept[["label", "words"]].assign(group=groups).reset_index(drop=True)
     given = next((column for column in ("fold", "split") if column in kept), None)
     if given == "split":
-        divisions = {1: _own_split(kept["split"])}
+        divisions = {(0, 1): _own_split(kept["split"])}
     else:
-        held_in = _own_folds(kept["fold"]) if given else _deal_folds(documents, folds, dev, length_bins)
-        divisions = {fold: np.where(held_in == fold, TEST, TRAIN) for fold in np.unique(held_in)}
+        dealt = (
+            [_own_folds(kept["fold"])]
+            if given
+            else [_deal_folds(documents, folds, dev, length_bins, SEED + repeat) for repeat in range(repeats)]
+        )
+        divisions = {
+            (repeat, fold): np.where(held_in == fold, TEST, TRAIN)
+            for repeat, held_in in enumerate(dealt)
+            for fold in np.unique(held_in)
+        }
 
     tables, copied, shared, unseen = [], set[int](), set[int](), set[str]()
-    for fold, parts in divisions.items():
+    for (repeat, fold), parts in divisions.items():
         rng = np.random.default_rng([SEED, abs(fold)])
         copies = np.flatnonzero((parts != TEST) & np.isin(clusters, clusters[parts == TEST]))
         copied.update(copies)
@@ -59,7 +68,11 @@ def make_folds(
         if DEV not in parts:
             training = documents[parts == TRAIN]
             parts[training.index[choose_dev(training, length_bins, fold)]] = DEV
-        tables.append(pd.DataFrame({"fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups}))
+        tables.append(
+            pd.DataFrame(
+                {"repeat": repeat, "fold": fold, "row": documents.index, "part": PARTS[parts], "group": groups}
+            )
+        )
     table = pd.concat(tables, ignore_index=True)
     fate = "were kept, which flatters the scores" if keep_copies else "were left out of training"
     cautions = {
@@ -83,19 +96,19 @@ def _strata(documents: pd.DataFrame, length_bins: list[int] | None, folds: int) 
     return np.unique(labels * (len(length_bins) + 1) + lengths, return_inverse=True)[1]
 
 
-def _deal_folds(documents: pd.DataFrame, folds: int, dev: str, length_bins: list[int] | None) -> np.ndarray:
+def _deal_folds(documents: pd.DataFrame, folds: int, dev: str, length_bins: list[int] | None, seed: int) -> np.ndarray:
     _check_enough(documents, folds)
     strata, groups = _strata(documents, length_bins, folds), documents["group"].to_numpy()
     sizes = np.bincount(strata)[:, None]
     # The paper gives every stratum's larger parts to the first folds. Taking turns keeps folds equal.
     turn = 0 if dev == "from_heldout" else np.cumsum(sizes, axis=0) - sizes
     quotas = sizes // folds + ((np.arange(folds) - turn) % folds < sizes % folds)
-    held_in = deal(strata, groups, quotas, np.random.default_rng(SEED))
+    held_in = deal(strata, groups, quotas, np.random.default_rng(seed))
     for empty in np.setdiff1d(np.arange(folds), held_in):
         richest = pd.Series(groups).groupby(held_in).nunique().idxmax()
         held_in[groups == _smallest(groups[held_in == richest])] = empty
     group_sizes = np.bincount(groups)
-    if tied := group_sizes[group_sizes > 1].sum():
+    if seed == SEED and (tied := group_sizes[group_sizes > 1].sum()):
         log.info(
             f"{tied:,} documents share a fold with their group or near-duplicates "
             f"({(group_sizes > 1).sum():,} such groups, the largest of {group_sizes.max():,})."

@@ -31,7 +31,9 @@ class Model(Pipeline):
         restore_learned(self.strategy, folder / "strategy")
         precision = best_precision() if manifest["precision"] == "bf16" else "fp32"
         card = {"name": str(folder / "model"), "revision": None}
-        context = Context(precision, card=card, recipe=Recipe(**manifest["recipe"]))
+        context = Context(
+            precision, card=card, recipe=Recipe(**manifest["recipe"]), until_sure=self.strategy.stopping()
+        )
         self.classifier = make_classifier(load_classifier(manifest["classifier"]), context)
         self.classifier.restore(folder)
 

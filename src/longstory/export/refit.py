@@ -28,6 +28,7 @@ from longstory.progress import log
 from longstory.report.folder import UNFINISHED
 from longstory.report.results import KEY, Results
 from longstory.shorten.document import documents_of, with_summaries
+from longstory.shorten.full import Full
 from longstory.shorten.generated import summary_store
 from longstory.shorten.registry import build, own_parameters
 from longstory.state import save_learned
@@ -74,7 +75,7 @@ def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) ->
     (own,) = (each for each in results.settings["classifiers"] if each["name"] == run["classifier"])
     described, precision = results.study["strategies"][run["strategy"]], results.study["precision"]
     card = _card(results, run["model"]) if run["model"] else {}
-    limit = {"budget": run["budget"], "unit": results.settings["unit"] if card else "words"}
+    limit = run["limit"]
     parameters = described["parameters"] | limit | {"budget": run["budget"] or results.settings["budgets"][0]}
     table, fold = _training_data(dataset, results.study["checksums"][dataset.name], with_test)
     log.info(f"Refitting {run['strategy']} with {run['classifier']} on {len(table):,} documents")
@@ -88,7 +89,9 @@ def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) ->
             files[name] = f"strategy/{name}/{path.name}"
             (out / files[name]).parent.mkdir(parents=True)
             path.copy(out / files[name])
-    if card:
+    if isinstance(strategy, Full):
+        parameters["unit"] = "words"  # it counts nothing, and tokenizing would take longer than reading until sure
+    elif card:
         files["tokenizer"] = "tokenizer.json"
         Checkpoint.of(card).tokenizer().backend_tokenizer.save(str(out / "tokenizer.json"))
     if writing := strategy.summarizing(precision):
@@ -102,7 +105,9 @@ def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) ->
 
     epochs = [training["chosen"]["epoch"] for training in run["trainings"] if "epoch" in training["chosen"]]
     recipe = recipe_for(card, own, **limit)
-    context = Context(precision, results.metric, card, recipe, BY_TEXT, median_low(epochs) if epochs else None)
+    context = Context(
+        precision, results.metric, card, recipe, BY_TEXT, median_low(epochs) if epochs else None, strategy.stopping()
+    )
     pipeline = Pipeline(strategy=strategy, classifier=make_classifier(load_classifier(own), context))
     pipeline.fit(documents, table["label"].to_numpy(), fold, results.settings["seeds"][0])
     save_learned(strategy, out / "strategy")

@@ -1,4 +1,4 @@
-"""Logistic regression on TF-IDF."""
+"""Logistic regression on the TF-IDF of words, which can say what each word adds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,7 +37,7 @@ class WordModel:
         scale = np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1
         if by_class:
             scale = np.sqrt(scale * _unevenness(presence[:, common].toarray()))
-        return cls(bag.vocabulary[common], scale, Linear.fit(_weigh(bag.counts[:, common], scale), examples))
+        return cls(bag.vocabulary[common], scale, Linear.fit(weigh(bag.counts[:, common], scale), examples))
 
     @cached_property
     def _columns(self) -> dict[str, int]:
@@ -61,7 +61,7 @@ class WordModel:
         known = bag.counts[:, np.flatnonzero(columns >= 0)]
         entries = (known.data, columns[columns >= 0][known.indices], known.indptr)
         counts = sparse.csr_array(entries, shape=(known.shape[0], len(self.vocabulary)))
-        return self.linear.predict_proba(_weigh(counts, self.scale))
+        return self.linear.predict_proba(weigh(counts, self.scale))
 
 
 def _unevenness(presence: NDArray[np.int32]) -> NDArray[np.float64]:
@@ -70,9 +70,9 @@ def _unevenness(presence: NDArray[np.int32]) -> NDArray[np.float64]:
     return np.abs(np.log(own / rest * (rest.sum(axis=1) / own.sum(axis=1))[:, None])).max(axis=0)
 
 
-def _weigh(counts: sparse.csr_array, scale: NDArray[np.float64]) -> sparse.csr_array:
+def weigh(counts: sparse.csr_array, scale: NDArray[np.floating]) -> sparse.csr_array:
     """As TfidfTransformer(sublinear_tf=True) does, in place of the counts."""
     counts.data = np.log(counts.data, dtype=np.float32)
     counts.data += 1
     counts.data *= scale.astype(np.float32)[counts.indices]
-    return normalize(counts, copy=False)
+    return normalize(counts, copy=False) if counts.nnz else counts

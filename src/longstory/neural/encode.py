@@ -44,6 +44,7 @@ class Encoder:
         if packed:
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
+        self.layers = recipe.layers or [self.forward.depth]
         self.passes = Passes(TOKENS_TO_READ[self.device.type])
 
     def encode(self, texts: Sequence[str]) -> Encoded:
@@ -59,9 +60,11 @@ class Encoder:
 
     def _vectors(self, tokens: Tokens) -> np.ndarray:
         def read(texts: Tokens) -> torch.Tensor:
-            return self.pool(self.forward.states(texts, first_only=self.pool.first_only))
+            return torch.hstack(
+                [*map(self.pool, self.forward.states(texts, self.layers, first_only=self.pool.first_only))]
+            )
 
-        return self.passes.map(read, tokens, self.pool.width)
+        return self.passes.map(read, tokens, self.pool.width * len(self.layers))
 
 
 def save_encoder(checkpoint: Checkpoint, recipe: Recipe, folder: Path) -> None:

@@ -1,6 +1,8 @@
 """A model's forward pass over texts sorted longest first: packed for the BERT family, stock for the rest."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,12 +27,17 @@ class Packed:
         self.dtype = dtype_of(precision)
         layers, self.head = FAMILIES[self.config.model_type]
         self.layers = layers(model.base_model)
+        self.depth = len(self.layers)
         self.heads = self.config.num_attention_heads
 
-    def states(self, tokens: Tokens, *, first_only: bool) -> Sequence[torch.Tensor]:
-        """The last layer's, for each text. With `first_only`, those past its first token may be left out."""
-        hidden = self._hidden(self.lay_out(tokens), None, first_only=first_only)
-        return hidden.split(1) if first_only else hidden[: len(tokens.ids)].split(tokens.counts.tolist())
+    def states(self, tokens: Tokens, layers: Sequence[int], *, first_only: bool) -> Iterator[Sequence[torch.Tensor]]:
+        """For each of these layers, each text's. With `first_only`, the last layer may give the first token alone."""
+        for depth, hidden in enumerate(
+            islice(self._hidden(self.lay_out(tokens), None, first_only=first_only), layers[-1]), 1
+        ):
+            if depth in layers:
+                alone = first_only and depth == len(self.layers)
+                yield hidden.split(1) if alone else hidden[: len(tokens.ids)].split(tokens.counts.tolist())
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
         return self.classify(self.lay_out(tokens, training=dropout is not None), dropout)
@@ -41,7 +48,7 @@ class Packed:
 
     def classify(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
         """The logits, from tensors on the device alone."""
-        rows = self._hidden(layout, dropout, first_only=True)
+        (rows,) = deque(self._hidden(layout, dropout, first_only=True), maxlen=1)
         for step in self.head(self.model):
             if callable(step):
                 rows = step(rows)
@@ -49,7 +56,8 @@ class Packed:
                 rows = dropout(rows, step, by_text=True)
         return rows
 
-    def _hidden(self, layout: Layout, dropout: AnyDropout | None, *, first_only: bool) -> torch.Tensor:
+    def _hidden(self, layout: Layout, dropout: AnyDropout | None, *, first_only: bool) -> Iterator[torch.Tensor]:
+        """After each layer."""
         hidden, attend = self._embed(layout, dropout), Attention(layout, self.heads, dropout)
         drop = dropout or (lambda rows, rate, by_text: rows)
         for depth, layer in enumerate(self.layers, 1):
@@ -64,8 +72,7 @@ class Packed:
             hidden = layer.mix_norm(hidden + rows)
             rows = layer.activation(self._linear(layer.up, hidden))
             rows = drop(self._linear(layer.down, rows), layer.down_dropout, by_text=by_text)
-            hidden = layer.down_norm(hidden + rows)
-        return hidden
+            yield (hidden := layer.down_norm(hidden + rows))
 
     def _embed(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
         tables = self.model.base_model.embeddings
@@ -92,18 +99,22 @@ class Padded:
 
     def __init__(self, model: Any, tokenizer: Tokenizer, precision: Precision) -> None:
         self.model, self.device, self.precision = model, model.device, precision
+        self.depth = model.config.num_hidden_layers
         self.pad, self.side = tokenizer.stock.pad_token_id, tokenizer.stock.padding_side
 
-    def states(self, tokens: Tokens, *, first_only: bool) -> Sequence[torch.Tensor]:
-        texts = zip(self._run(tokens, training=False).last_hidden_state, tokens.counts.tolist(), strict=True)
-        return [text[-count:] if self.side == "left" else text[:count] for text, count in texts]
+    def states(self, tokens: Tokens, layers: Sequence[int], *, first_only: bool) -> Iterator[Sequence[torch.Tensor]]:
+        output = self._run(tokens, training=False, output_hidden_states=layers[0] < self.depth)
+        for depth in layers:
+            hidden = output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
+            texts = zip(hidden, tokens.counts.tolist(), strict=True)
+            yield [text[-count:] if self.side == "left" else text[:count] for text, count in texts]
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
         if dropout:
             torch.manual_seed(dropout.seed + dropout.first_text)
         return self._run(tokens, training=dropout is not None).logits.float()
 
-    def _run(self, tokens: Tokens, *, training: bool) -> Any:
+    def _run(self, tokens: Tokens, *, training: bool, **options: Any) -> Any:
         real = np.arange(tokens.counts.max()) < tokens.counts[:, None]
         if self.side == "left":
             real = real[:, ::-1]
@@ -112,7 +123,7 @@ class Padded:
         mask = send(real.astype(np.int64), self.device)
         self.model.train(training)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-            return self.model(input_ids=send(ids, self.device), attention_mask=mask)
+            return self.model(input_ids=send(ids, self.device), attention_mask=mask, **options)
 
 
 def can_pack(config: Any) -> bool:

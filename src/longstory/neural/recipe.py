@@ -31,6 +31,8 @@ class Recipe:
     pools_prompt: bool = True
     modules: Sequence[dict[str, Any]] = ()
     """What follows the pooling. Each has a `type` and a `path`, and the settings from its config.json."""
+    layers: Sequence[int] = ()
+    """Counted from 1. If any are given, their pooled states stand side by side, and the pass stops at the last."""
 
     @classmethod
     def read(cls, name: str, load: Callable[[str], Any]) -> Self:

@@ -4,6 +4,7 @@ from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from longstory.report.recommendation import choices
@@ -52,6 +53,49 @@ def cost(results: Results, dataset: str) -> Named:
     axes.grid()
     figure.legend(loc="outside lower center", ncols=3, fontsize=8)
     yield "cost", figure
+
+
+def reading(results: Results, dataset: str) -> Named:
+    """Each fixed strategy is a point, and reading until sure a curve: the mean of the folds, at each haste."""
+    table = choices(results, dataset)
+    models = table[table["classifier"].map(results.has_model)]
+    if len(models) < 2:
+        return
+    figure, (axes,) = panels([3.4])
+    for row in table.drop(models.index).head(1).itertuples():
+        axes.axhline(row.value, color=GREY, linestyle=":", label=f"{row.classifier}, which reads no tokens")
+    curves = [run for run in results.runs if run["dataset"] == dataset and run["trainings"][0].get("curve")]
+    for (classifier, rows), (colour, marker) in zip(models.groupby("classifier", sort=False), cycle(SERIES)):
+        axes.plot(rows["tokens_read"], rows["value"], marker, color=colour, label=classifier)
+        for run in [run for run in curves if run["classifier"] == classifier][:1]:
+            points = (
+                pd.concat(pd.DataFrame(each["curve"], dtype=float) for each in run["trainings"]).groupby(level=0).mean()
+            )
+            axes.plot(
+                points["tokens"], points[results.metric], color=colour, linewidth=1, label=f"{classifier}, until sure"
+            )
+    axes.margins(x=0.08, y=0.1)
+    _label_points(axes, models)
+    axes.set(
+        title=f"Score against tokens read on {dataset}",
+        xlabel="Mean tokens that the model reads of a document",
+        ylabel=METRIC_NAMES[results.metric],
+    )
+    axes.grid()
+    figure.legend(loc="outside lower center", ncols=4, fontsize=8)
+    yield "reading", figure
+
+
+def _label_points(axes: Axes, table: pd.DataFrame) -> None:
+    """From the top down. A label that would cover its neighbour moves below it."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    placed: list[tuple[float, float]] = []
+    for row in table.sort_values("value", ascending=False).itertuples():
+        x, y = (row.tokens_read - left) / (right - left), (row.value - bottom) / (top - bottom) - 0.015
+        y = min([y, *(other - 0.037 for near, other in placed if abs(near - x) < 0.15)])
+        placed.append((x, y))
+        side, shift = ("right", -0.015) if x > 0.7 else ("left", 0.015)
+        axes.text(x + shift, y, row.shown, transform=axes.transAxes, ha=side, va="center", fontsize=7.5)
 
 
 def signal(results: Results, dataset: str) -> Named:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from longstory.report.cost_figures import cost, positions, signal
+from longstory.report.cost_figures import cost, positions, reading, signal
 from longstory.report.results import METRIC_NAMES, Results, rows_of
 from longstory.report.style import BLUE, GREY, SERIES, VERDICTS, VERMILION, Named, panels
 from longstory.report.word_lists import distinct_lists, most_important
@@ -19,7 +19,18 @@ ROW = 0.24  # inches
 
 def figures(results: Results) -> Named:
     for dataset in results.datasets:
-        for make in (corpus_lengths, summary_lengths, ranking, differences, sweeps, top_words, cost, positions, signal):
+        for make in (
+            corpus_lengths,
+            summary_lengths,
+            ranking,
+            differences,
+            sweeps,
+            top_words,
+            cost,
+            reading,
+            positions,
+            signal,
+        ):
             for name, figure in make(results, dataset):
                 yield f"{name}-{dataset}", figure
 
@@ -89,7 +100,7 @@ def _intervals(
             y, value, low, high = alike.to_numpy(float).T
             axes.hlines(y, low, high, colour, linewidth=1.4, capstyle="projecting")
             axes.plot(value, y, marker, color=colour)
-        names = rows["strategy"].where(rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + " (no budget)")
+        names = rows["shown"].where(rows["budgeted"] | rows["budget"].isna(), rows["shown"] + ", no budget")
         axes.set(title=title, yticks=range(len(rows)), yticklabels=names.tolist(), ylim=(len(rows) - 0.4, -0.6))
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)

@@ -32,6 +32,7 @@ def page(results: Results, tables: list[Table], figures: Path) -> str:
     return templates.get_template("report.html").render(
         study=results.study,
         settings=results.settings,
+        repeats=1 + max(training.get("repeat", 0) for run in results.runs for training in run["trainings"]),
         failures=failures(results),
         metric=METRIC_NAMES[results.metric],
         datasets=[_dataset(results, name, by_name, figures) for name in results.datasets],

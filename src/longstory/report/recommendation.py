@@ -8,23 +8,30 @@ import pandas as pd
 from longstory.report.results import KEY, METRIC_NAMES, Results
 
 CHEAPER = 0.7  # timings are noisy, so only a cost below this share of another counts as lower
+WITHIN_REACH = 10  # times the documents at hand; to ask for more is no advice
 MOSTLY_CUT = 0.1
 
 
 def choices(results: Results, dataset: str) -> pd.DataFrame:
     """A dataset's runs that would work on new documents, best first, with costs and tests against the best."""
     scores = results.csv("scores").query("metric == @results.metric and dataset == @dataset")
-    tests = results.data("against_best")[[*KEY, "difference", "verdict", "holds", "documents_needed"]]
+    tests = results.data("against_best").filter(
+        [*KEY, "difference", "verdict", "holds", "might_gain", "documents_needed"]
+    )
     table = scores.merge(tests, on=KEY).merge(results.csv("costs"), on=KEY)
-    kinds = {c["name"]: "combined" if c.get("with_tfidf") else c["kind"] for c in results.settings["classifiers"]}
+    kinds = {
+        c["name"]: "combined" if c.get("with_tfidf") or c.get("words") else c["kind"]
+        for c in results.settings["classifiers"]
+    }
     table["kind"] = table["classifier"].map(kinds)
+    table["shown"] = [results.shown(row.classifier, row.strategy, dataset) for row in table.itertuples()]
     table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
     return table.sort_values(["value", "holds"], ascending=False, kind="stable", ignore_index=True)
 
 
 def _name(row: Any, with_classifier: bool) -> str:
     budget = "" if pd.isna(row.budget) else f" at {row.budget} {row.unit}"
-    return f"{row.strategy}{budget}" + (f" with {row.classifier}" if with_classifier else "")
+    return f"{row.shown}{budget}" + (f" with {row.classifier}" if with_classifier else "")
 
 
 def recommended(table: pd.DataFrame) -> pd.Series:
@@ -57,12 +64,17 @@ def recommend(results: Results, dataset: str) -> list[str]:
         advice = f"{best['name']} is the only choice here, so nothing was compared."
     elif len(ties):
         advice = f"Use {best['name']}, though the data cannot show that it beats {_listed(ties['name'])}."
+        if "might_gain" in table and pd.notna(lost := table["might_gain"].max()):
+            metric = METRIC_NAMES[results.metric]
+            advice += f" With 95% confidence, taking it loses at most {lost:.3f} in {metric} against any other."
     else:
         advice = f"Use {best['name']}: it is shown to beat every other choice."
     sentences = [advice, _top_score(results, dataset, best)]
     if pick.name == best.name and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
         rival = undecided.iloc[0]
         needed = rival["documents_needed"]
+        if pd.notna(needed) and needed > WITHIN_REACH * len(results.data("documents", dataset)):
+            needed = None
         sentences.append(
             f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
             f"{margin:g}" + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
@@ -79,8 +91,11 @@ def _top_score(results: Results, dataset: str, best: pd.Series) -> str:
 
 
 def _against_words(table: pd.DataFrame) -> Iterator[str]:
-    words, transformers = table[table["kind"] == "tfidf"], table[table["kind"].isin(["embed", "finetune"])]
-    if len(words) and len(transformers) and words["value"].iloc[0] > transformers["value"].iloc[0]:
+    words, transformers = table[table["kind"] == "tfidf"], table[table["kind"].isin(["embed", "finetune", "mix"])]
+    if len(words) and words.index[0] > 0 and (gain := -words["difference"].iloc[0]) > 0:
+        shown = "" if words["verdict"].iloc[0] == "worse" else ", though that is not shown to be more than chance"
+        yield f"The top score is {gain:.3f} above that of a linear model on words{shown}."
+    elif len(words) and len(transformers) and words["value"].iloc[0] > transformers["value"].iloc[0]:
         rival = transformers.iloc[0]
         shown = rival["verdict"] == "worse" and words.index[0] == 0  # the tests are against the best
         yield (

@@ -53,6 +53,8 @@ class Results:
             cards = {name: {"name": name, "revision": commit} for name, commit in self.study["models"].items()}
             self.study |= {"cards": cards, "cautions": {}, "failed": []}
         self.metric, self.baseline = self.settings["metric"], self.settings["baseline"]
+        self.p = "p_holm" if self.study["format"] == 1 else "p_adjusted"
+        """The column that decided the verdicts."""
         # Each file is read once, so what these return is shared: callers must not change it in place.
         self.data, self.csv = cache(self._data), cache(self._csv)
 
@@ -92,6 +94,8 @@ class Results:
                 "writer": self.study["strategies"][run["strategy"]]["parameters"],
             }
             run |= {role: each.get("model") and str(Path(each["model"]).expanduser()) for role, each in own.items()}
+            run |= {"limit": {"budget": run["budget"], "unit": self.settings["unit"] if run["model"] else "words"}}
+            run |= {"reach": None}
         return runs
 
     @cached_property
@@ -122,12 +126,29 @@ class Results:
         ranks = table.groupby(["dataset", "classifier", "budget"], dropna=False)["value"].rank("min", ascending=False)
         return table.assign(rank=ranks.astype("Int64"))
 
+    def shown(self, classifier: str, strategy: str, dataset: str) -> str:
+        """A strategy's name, and for one that keeps everything, what the classifier reads of that."""
+        own = (
+            run
+            for run in self.runs
+            if (run["dataset"], run["classifier"], run["strategy"]) == (dataset, classifier, strategy)
+        )
+        reach = next(own)["reach"] if self.study["strategies"][strategy]["kind"] == "full" else None
+        return f"{strategy} ({reach})" if reach else strategy
+
     def families(self, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """A dataset's rankings, one for each classifier and budget, with a title."""
         units = self.csv("costs").groupby("classifier")["unit"].first()
         own = rows_of(self.ranking, dataset)
+        runs = own[KEY].assign(budget=own["budget"].where(own["budgeted"])).merge(self.csv("costs"), how="left")
+        shown = [self.shown(row.classifier, row.strategy, dataset) for row in own.itertuples()]
+        own = own.assign(shown=shown, tokens=runs["tokens_read"].round().astype(int).to_numpy(), adjusted=own[self.p])
         for (classifier, budget), rows in own.groupby(["classifier", "budget"], dropna=False, sort=False):
             yield classifier if pd.isna(budget) else f"{classifier} at {budget} {units[classifier]}", rows
+
+    def has_model(self, classifier: str) -> bool:
+        """Whether it reads tokens, and not words alone."""
+        return any("model" in each for each in self.settings["classifiers"] if each["name"] == classifier)
 
     @property
     def datasets(self) -> list[str]:

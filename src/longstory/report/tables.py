@@ -10,7 +10,7 @@ from longstory.report.typeset import Table
 from longstory.report.word_lists import distinct_lists, most_important, stability
 
 FAMILY = ["dataset", "classifier", "budget"]
-TEST = ["difference", "difference_low", "difference_high", "p_holm", "verdict"]
+TEST = ["difference", "difference_low", "difference_high", "p_holm", "p_adjusted", "verdict"]
 
 
 def tables(results: Results) -> Iterator[Table]:
@@ -41,7 +41,7 @@ def lengths(results: Results) -> Iterator[Table]:
 
 
 def ranking(results: Results) -> Iterator[Table]:
-    rows = results.ranking[[*FAMILY, "rank", "strategy", "value", "low", "high", "fold_mean", *TEST]]
+    rows = results.ranking.filter([*FAMILY, "rank", "strategy", "value", "low", "high", "fold_mean", *TEST])
     caption = (
         f"Strategies by {METRIC_NAMES[results.metric]}, with 95% intervals and paired tests against {results.baseline}"
     )
@@ -66,7 +66,7 @@ def hits(results: Results) -> Iterator[Table]:
 
 
 def metrics(results: Results) -> Iterator[Table]:
-    tests = results.ranking[["p", "p_holm", "verdict", "p_unpaired", "stars"]]
+    tests = results.ranking.filter(["p", "p_holm", "p_adjusted", "verdict", "p_unpaired", "stars"])
     rows = results.ranking[[*FAMILY, "strategy"]].join(_all_metrics(results)).join(tests)
     caption = (
         f"Every metric, pooled over folds. The tests are of {METRIC_NAMES[results.metric]} against "
@@ -95,13 +95,15 @@ def against_best(results: Results) -> Iterator[Table]:
     rows = results.data("against_best").sort_values(["dataset", "difference"], ascending=[True, False])
     caption = "Every choice against the top-scoring one, across classifiers and budgets"
     yield Table(
-        "against_best", caption, rows[[*KEY, "difference", "low", "high", "p_holm", "verdict", "documents_needed"]]
+        "against_best",
+        caption,
+        rows.filter([*KEY, *TEST[:1], "low", "high", *TEST[3:], "might_gain", "documents_needed"]),
     )
 
 
 def sweeps(results: Results) -> Iterator[Table]:
     for name, parameter, rows in results.sweeps():
-        rows = rows.sort_values(FAMILY, kind="stable")[[*FAMILY, "setting", "value", "low", "high", *TEST]]
+        rows = rows.sort_values(FAMILY, kind="stable").filter([*FAMILY, "setting", "value", "low", "high", *TEST])
         caption = f"{METRIC_NAMES[results.metric]} by {parameter}, and the difference from {results.baseline}"
         yield Table(f"sweep-{name}", caption, rows.rename(columns={"setting": parameter, "value": results.metric}))
 

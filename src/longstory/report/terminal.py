@@ -13,10 +13,11 @@ def summary(results: Results) -> str:
     blocks, documents = [], results.data("documents")["dataset"].value_counts()
     for dataset in results.datasets:
         for title, rows in results.families(dataset):
+            read = ["tokens"] * results.has_model(rows["classifier"].iloc[0])
             rows = rows.assign(
-                strategy=rows["strategy"].where(rows["budgeted"] | rows["budget"].isna(), rows["strategy"] + "*")
+                strategy=rows["shown"].where(rows["budgeted"] | rows["budget"].isna(), rows["shown"] + "*")
             )
-            rows = rows[["strategy", "value", "low", "high", "difference", "p_holm", "verdict"]]
+            rows = rows[["strategy", *read, "value", "low", "high", "difference", results.p, "verdict"]]
             _, cells = Table("", "", rows.rename(columns={"value": results.metric})).readable()
             cells = cells.rename(columns={"difference": f"vs {results.baseline}"})
             table = tabulate(cells.to_numpy(), list(cells), disable_numparse=True)

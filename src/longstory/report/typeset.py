@@ -16,7 +16,7 @@ LATEX_SPECIAL = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
 )
-HEADINGS = METRIC_NAMES | {"p_holm": "p (Holm)", "p_unpaired": "p (unpaired)"}
+HEADINGS = METRIC_NAMES | {"p_holm": "p (Holm)", "p_adjusted": "p (adjusted)", "p_unpaired": "p (unpaired)"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def cell(column: str, value: Any) -> str:
         return ""
     if not isinstance(value, float):
         return " ".join(str(value).split())
-    if column in ("p", "p_holm", "p_unpaired") and value < 0.001:
+    if column in ("p", "p_holm", "p_adjusted", "p_unpaired") and value < 0.001:
         return "<0.001"
     if column.startswith("difference"):
         return f"{value:+z.3f}"

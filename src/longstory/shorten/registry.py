@@ -34,6 +34,7 @@ KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "text_guide": ("text_guide:TextGuide", {}),
     "extractive": ("extractive:Extractive", {}),
     "evidence": ("evidence:Evidence", {}),
+    "until_sure": ("until_sure:UntilSure", {}),
     "random": ("random:RandomSentences", {}),
 }
 

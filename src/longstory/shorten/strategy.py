@@ -62,6 +62,10 @@ class Strategy(TransformerMixin, BaseEstimator):
         """The settings of a model that is to write each document's `generated` text ahead of time, if it needs one."""
         return None
 
+    def stopping(self) -> dict[str, Any] | None:
+        """The `loss` or mean `budget` at which the classifier is to stop reading, if that is left to it."""
+        return None
+
     def important_words(self) -> dict[str, float]:
         """For the report: the words that it has learned to look for, the most important first."""
         return {}

@@ -1,6 +1,5 @@
 """Paired tests between runs, and the verdicts that follow from them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, comb
@@ -10,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from longstory.stats.estimate import Estimate, estimate
+from longstory.stats.multiplicity import Chance, holm
 from longstory.stats.resampling import resample
 from longstory.stats.runs import KEY, Predictions, Run, datasets, table
 from longstory.stats.uncertainty import LEVEL, ROUNDING, Uncertainty, uncertainty
 
-STATISTICS = ["metric", "difference", "low", "high", "p", "p_holm", "p_unpaired", "stars", "verdict"]
+STATISTICS = ["metric", "difference", "low", "high", "p", "p_holm", "p_unpaired", "stars", "verdict", "p_adjusted"]
+MOST_NEEDED = 100  # times the documents that were tested; past that, a count says only that the runs are very close
 BEST = ["best_classifier", "best_strategy", "best_budget"]
 
 
@@ -34,7 +35,7 @@ class Difference:
     def within(self, margin: float) -> bool:
         return abs(self.value) + self.uncertainty.reach() <= margin + ROUNDING
 
-    def statistics(self, p_holm: float, equivalent: bool) -> dict[str, Any]:
+    def statistics(self, p_holm: float, p_adjusted: float, equivalent: bool) -> dict[str, Any]:
         differs = "better" if self.value > 0 else "worse"
         low, high = np.clip(self.value + np.array([-1, 1]) * self.uncertainty.reach(), *self.bounds)
         return {
@@ -43,9 +44,10 @@ class Difference:
             "high": high,
             "p": self.p,
             "p_holm": p_holm,
+            "p_adjusted": p_adjusted,
             "p_unpaired": self.p_unpaired,
             "stars": "*" * sum(self.p_unpaired < level for level in (0.1, 0.01, 0.001)),
-            "verdict": "equivalent" if equivalent else differs if p_holm < LEVEL else "inconclusive",
+            "verdict": "equivalent" if equivalent else differs if p_adjusted < LEVEL else "inconclusive",
         }
 
 
@@ -70,30 +72,35 @@ class PairedTest:
 def comparisons(
     predictions: Predictions, *, baseline: str, metric: str, margin: float, resamples: int = 10_000
 ) -> pd.DataFrame:
-    """Each strategy against the baseline, with Holm's correction over a dataset, classifier and budget.
+    """Each strategy against the baseline, corrected for the others of a dataset, classifier and budget.
 
     A strategy without a budget is compared at every budget, and its row carries that budget.
     A classifier that did not run the baseline has no rows.
     """
     rows = []
     for runs in datasets(predictions):
-        test = cache(PairedTest(metric, resamples))
+        paired = PairedTest(metric, resamples)
+        test = cache(paired)
         for budget, family in _families(runs):
             reference = next((run for run in family if run.key["strategy"] == baseline), None)
             if reference is None:
                 continue
             differences = {run: test(run, reference) for run in family if run is not reference}
-            corrected = holm([difference.p for difference in differences.values()])
-            for (run, difference), p_holm in zip(differences.items(), corrected, strict=True):
+            p = [difference.p for difference in differences.values()]
+            adjusted = (
+                Chance([*map(paired.estimate, family)]).step_down(p, family.index(reference)) if len(p) > 1 else p
+            )
+            for (run, difference), p_holm, p_adjusted in zip(differences.items(), holm(p), adjusted, strict=True):
                 names = run.key | {"budget": budget, "baseline": baseline, "metric": metric}
-                rows.append(names | difference.statistics(p_holm, difference.within(margin)))
+                rows.append(names | difference.statistics(p_holm, p_adjusted, difference.within(margin)))
     return table(rows, [*KEY, "baseline", *STATISTICS])
 
 
 def against_best(predictions: Predictions, *, metric: str, margin: float, resamples: int = 10_000) -> pd.DataFrame:
     """Every run of a dataset against its top-scoring one, whose own row has a difference of 0 and holds.
 
-    `holds`: shown to be no more than `margin` below the best. `documents_needed`: for an inconclusive row,
+    `holds`: shown to be no more than `margin` below the best. `might_gain`: how far above the best it could be,
+    as a bound that holds for all rivals at once. `documents_needed`: for an inconclusive row,
     roughly how many tested documents would give a verdict if the difference is what it seems.
     """
     rows = []
@@ -104,32 +111,22 @@ def against_best(predictions: Predictions, *, metric: str, margin: float, resamp
         differences = [test(run, best) for run in runs]
         # Any run might have won, so the family is every pair, though only the winner's are looked at.
         rivals, pairs = len(runs) - 1, comb(len(runs), 2)
-        corrected = holm([difference.p for difference in differences], pairs)
-        # Picking the best widens the gaps to it, so this test need only allow for the number of rivals.
-        beyond = holm(
-            [
-                0 if run is best else d.uncertainty.chance_above(d.value + margin)
-                for run, d in zip(runs, differences, strict=True)
-            ]
-        )
-        for run, difference, p_holm, p_beyond in zip(runs, differences, corrected, beyond, strict=True):
-            holds = bool(run is best or (p_beyond < LEVEL and difference.within(margin)))
-            row = run.key | names | difference.statistics(p_holm, holds) | {"holds": holds}
+        p, chance = [difference.p for difference in differences], Chance([*map(test.estimate, runs)])
+        # Picking the best widens the gaps to it, so these bounds need only allow for the number of rivals.
+        level = chance.level_for_the_rivals(runs.index(best))
+        for run, difference, *corrected in zip(
+            runs, differences, holm(p, pairs), chance.among_all_pairs(p), strict=True
+        ):
+            reach = 0 if run is best else difference.uncertainty.reach(level)
+            holds = bool(run is best or (reach - difference.value <= margin + ROUNDING and difference.within(margin)))
+            row = run.key | names | difference.statistics(corrected[0], corrected[1], holds) | {"holds": holds}
+            row["might_gain"] = min(difference.value + reach, difference.bounds[1])
             if row["verdict"] == "inconclusive":
                 documents = len(run.documents.truth)
                 row["documents_needed"] = _documents_needed(difference, documents, margin, rivals, pairs)
             rows.append(row)
-    columns = [*KEY, *BEST, *STATISTICS, "holds", "documents_needed"]
+    columns = [*KEY, *BEST, *STATISTICS, "holds", "might_gain", "documents_needed"]
     return table(rows, columns).astype({"documents_needed": "Int64"})
-
-
-def holm(p: Sequence[float], tests: int | None = None) -> np.ndarray:
-    """Holm's adjusted p-values. In a family of more `tests` than are given, the others count as p = 1."""
-    order = np.argsort(p)
-    left = np.maximum((len(p) if tests is None else tests) - np.arange(len(p)), 1)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(np.asarray(p)[order] * left)
-    return np.minimum(adjusted, 1)
 
 
 def _families(runs: list[Run]) -> list[tuple[int | None, list[Run]]]:
@@ -148,4 +145,4 @@ def _documents_needed(difference: Difference, documents: int, margin: float, riv
     if not spread.error > 0:
         return None
     settled = max((margin - gap) / spread.reach(LEVEL * min(2 / rivals, 1)), gap / spread.reach(LEVEL / pairs))
-    return max(ceil(documents / settled**2), documents + 1) if settled > 1e-6 else None
+    return max(ceil(documents / settled**2), documents + 1) if settled**2 > 1 / MOST_NEEDED else None

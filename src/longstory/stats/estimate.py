@@ -56,8 +56,8 @@ def by_fold(metric: str, run: Run) -> np.ndarray:
     """[seed, fold]: the metric of each test fold alone."""
     if metric == "roc_auc":
         return np.array([auc.by_fold for auc in run.aucs])
-    truth, classes, fold = run.documents.truth, run.documents.classes, run.documents.fold
-    return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row in run.predicted]))
+    truth, classes, seeds = run.documents.truth, run.documents.classes, zip(run.predicted, run.folds, strict=True)
+    return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row, fold in seeds]))
 
 
 @lru_cache(maxsize=len(METRICS))

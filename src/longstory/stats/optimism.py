@@ -28,7 +28,7 @@ def _out_of_bag(estimates: list[Estimate], resamples: int) -> float:
         return np.nan
     influence = np.array([each.influence_of(each.documents.group).mean(axis=0) for each in estimates])
     covariance = influence @ influence.T
-    by_seed = np.array([each.by_seed for each in estimates])
+    by_seed = np.array(np.broadcast_arrays(*(each.by_seed for each in estimates)))
     if (seeds := by_seed.shape[1]) > 1:
         covariance += np.cov(by_seed) / seeds
     luck = np.random.default_rng(0).multivariate_normal(np.zeros(len(values)), covariance, resamples // 2 + 1)

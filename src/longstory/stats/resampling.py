@@ -64,8 +64,8 @@ def _exact(metrics: list[str], runs: Sequence[Run], cell: np.ndarray, resamples:
             for start in range(0, resamples, RESAMPLES_AT_ONCE):
                 block = slice(start, start + RESAMPLES_AT_ONCE)
                 tallies = (counts[block] @ of_one_group).reshape(-1, 3, documents.classes)
-                values[:, number, block] += [from_tallies(metric, tallies) for metric in metrics]
-    return dict(zip(metrics, np.subtract.reduce(values, axis=1) / len(runs[0].predicted), strict=True))
+                values[:, number, block] += [from_tallies(metric, tallies) / len(run.predicted) for metric in metrics]
+    return dict(zip(metrics, np.subtract.reduce(values, axis=1), strict=True))
 
 
 def _linear(estimate: Estimate, resamples: int) -> np.ndarray:

@@ -42,6 +42,7 @@ class Run:
     key: dict[str, Any]
     documents: Documents
     predicted: np.ndarray  # [seed, document]
+    folds: np.ndarray  # [seed, document]: a seed may have dealt its own
     aucs: list[Auc]
 
 
@@ -60,18 +61,20 @@ def datasets(predictions: Predictions) -> Iterator[list[Run]]:
 def line_up(parts: Iterable[pd.DataFrame]) -> list[Run]:
     """Each part is the rows of one run and seed. They are held one at a time."""
     rosters: dict[str, Roster] = {}
-    found: dict[tuple[Any, ...], dict[int, tuple[np.ndarray, Auc]]] = {}
+    found: dict[tuple[Any, ...], dict[int, tuple[np.ndarray, np.ndarray, Auc]]] = {}
     for part in parts:
-        *key, seed = part[[*KEY, "seed"]].head(1).to_dict("records")[0].values()
-        if key[0] not in rosters:
-            rosters[key[0]] = Roster(part)
-        found.setdefault(tuple(key), {})[seed] = rosters[key[0]].read(part)
+        *head, seed = part[[*KEY, "seed"]].head(1).to_dict("records")[0].values()
+        if head[0] not in rosters:
+            rosters[head[0]] = Roster(part)
+        found.setdefault(tuple(head), {})[seed] = rosters[head[0]].read(part)
     runs = []
     for names, seeds in found.items():
-        if seeds.keys() != next(others for other, others in found.items() if other[0] == names[0]).keys():
+        every = sorted({seed for other, others in found.items() if other[0] == names[0] for seed in others})
+        if sorted(seeds) not in (every, every[:1]):  # a dear run is not repeated
             raise _incomplete(names)
-        predicted, aucs = zip(*(seeds[seed] for seed in sorted(seeds)), strict=True)
-        runs.append(Run(dict(zip(KEY, names, strict=True)), rosters[names[0]].documents, np.array(predicted), [*aucs]))
+        predicted, folds, aucs = zip(*(seeds[seed] for seed in sorted(seeds)), strict=True)
+        key = dict(zip(KEY, names, strict=True))
+        runs.append(Run(key, rosters[names[0]].documents, np.array(predicted), np.array(folds), [*aucs]))
     return runs
 
 
@@ -94,8 +97,8 @@ class Roster:
         groups, folds = pd.factorize(first["group"])[0], pd.factorize(first["fold"], sort=True)[0]
         self.documents = Documents(len(self.classes), self._numbers(first["label"]), groups, folds)
 
-    def read(self, part: pd.DataFrame) -> tuple[np.ndarray, Auc]:
-        """The predicted classes and the AUC, document by document."""
+    def read(self, part: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, Auc]:
+        """The predicted classes, the folds and the AUC, document by document."""
         ids, order = pd.Index(part["id"]), self.order
         if not ids.equals(self.ids):
             order = ids.argsort()
@@ -105,11 +108,11 @@ class Roster:
             part[name].to_numpy(na_value=0)[order] if name in part else np.zeros(len(order))
             for name in "p_" + self.classes
         ]
-        truth, fold = self.documents.truth, self.documents.fold
+        truth, fold = self.documents.truth, pd.factorize(part["fold"], sort=True)[0][order]
         folds = (np.flatnonzero(fold == number) for number in range(fold.max() + 1))
         by_fold = [roc_auc(truth[among], [column[among] for column in columns]) for among in folds]
         auc = Auc(roc_auc(truth, columns), roc_auc_falls(truth, columns), by_fold)
-        return self._numbers(part["predicted"])[order].astype(np.int16), auc
+        return self._numbers(part["predicted"])[order].astype(np.int16), fold.astype(np.int32), auc
 
     def _numbers(self, labels: pd.Series) -> np.ndarray:
         codes, names = pd.factorize(labels)

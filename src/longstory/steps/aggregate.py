@@ -1,7 +1,7 @@
 """Gather a study's runs into its results folder, which from then on needs no cache."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from itertools import batched, groupby
 from operator import itemgetter
@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from longstory.cache.receipts import failures
@@ -60,7 +61,7 @@ def aggregate(
     examples, records = [], []
     for dataset, own in groupby(runs, itemgetter("dataset")):
         first, *others = own
-        corpus, folds = _read_corpus(first["documents"]), pd.read_parquet(first["folds"])
+        corpus, folds = _read_corpus(first["documents"]), pd.read_parquet(first["folds"], filters=[("repeat", "==", 0)])
         said[dataset] += folds.attrs.pop("cautions")
         shown = pick_examples(corpus, folds) if settings["show_text"] else {}
         for name, table in _corpus_tables(corpus, pd.read_parquet(first["dropped"]), folds).items():
@@ -69,11 +70,18 @@ def aggregate(
         for run in (first, *others):
             kept, shortening = tested_versions(run["shortened"], folds), read_facts(run["shortened"])
             by_seed = {seed: pd.read_parquet(path, columns=["tokens", "cut"]) for seed, path in run["tested"].items()}
-            trainings = [fold | {"seed": seed} for seed, table in by_seed.items() for fold in table.attrs["folds"]]
+            trainings = [
+                fold | {"seed": seed + fold["repeat"]}
+                for seed, table in by_seed.items()
+                for fold in table.attrs["folds"]
+            ]
             spent = _costs(run["unit"], kept, pd.concat(by_seed.values()), shortening, trainings)
             for name, table in {"costs": spent, **describe_kept(corpus, kept)}.items():
                 tables[name].append(pd.DataFrame(_names(run), table.index).join(table))
-            models = {role: run["parts"][role] for role in ("model", "writer")}
+            models = {role: run["parts"][role] for role in ("model", "writer")} | {
+                "limit": run["limit"],
+                "reach": trainings[0]["reach"],
+            }
             records.append(_names(run) | models | {"strategy_chose": shortening["chosen"], "trainings": trainings})
             lists[run["strategy"]] = shortening["words"] if settings["show_text"] else {}
             for row, example in shown.items():
@@ -143,14 +151,21 @@ def _write_predictions(runs: list[dict[str, Any]], path: Path) -> None:
     with replacing(path) as draft, pq.ParquetWriter(draft, schema, use_dictionary=repeating) as writer:
         for run in runs:
             documents = pq.read_table(run["documents"], columns=["id", "label"])
-            for seed, source in run["tested"].items():
-                tested = pq.read_table(source)
+            for seed, tested in _by_seed(run["tested"]):
                 columns = {name: tested[name] for name in tested.column_names}
                 columns |= {name: documents[name].take(tested["row"]) for name in documents.column_names}
                 same = run | {"seed": seed}  # a class of another dataset has no value at all
                 for field in (field for field in schema if field.name not in columns):
                     columns[field.name] = pa.repeat(pa.scalar(same.get(field.name), field.type), len(tested))
                 writer.write_table(pa.table(columns, schema))
+
+
+def _by_seed(files: dict[int, Path]) -> Iterator[tuple[int, pa.Table]]:
+    """A repeat of the folds counts as a further seed."""
+    for seed, file in files.items():
+        table = pq.read_table(file)
+        for repeat in table["repeat"].unique().to_pylist():
+            yield seed + repeat, table.filter(pc.field("repeat") == repeat)
 
 
 def _costs(

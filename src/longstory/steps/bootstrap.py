@@ -20,7 +20,7 @@ def bootstrap(*, record: Path, scores: Path, comparisons: Path, **others: Any) -
     runs = line_up(
         results.predictions(run, seed=seed)
         for run in results.runs
-        for seed in {training["seed"] for training in run["trainings"]}
+        for seed in sorted({training["seed"] for training in run["trainings"]})
     )
     tests = against_baseline(runs, baseline=results.baseline, metric=metric, margin=margin, resamples=resamples)
     write_csv(tests, comparisons)

@@ -55,9 +55,9 @@ def _readable(documents: Path, model: Path, dataset: str) -> list[str]:
 
 
 def _within_limits(card: dict[str, Any], own: dict[str, Any], run: dict[str, Any]) -> Iterator[str]:
-    budget, name, stated = run["budget"] or 0, card["name"], card["recipe"]["limit"]
+    budget, name, stated = run["limit"]["budget"] or 0, card["name"], card["recipe"]["limit"]
     takes = min(card["takes"], (own["max_tokens"] or 10**9) - card["specials"])
-    if budget > takes:
+    if budget > takes and "passage_tokens" not in own:
         raise LongstoryError(
             f"A budget of {budget} is past the {takes} tokens that {name} takes.\n"
             f"Set `budgets` to {takes} or less, or choose a model with a longer input."

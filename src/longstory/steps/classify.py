@@ -13,9 +13,11 @@ from longstory.cache.receipts import BY_TEXT
 from longstory.classify.classifier import Context, Read, make_classifier
 from longstory.classify.usage import recipe_for
 from longstory.files import read_json, remove
-from longstory.parquet import read_column, write_table
+from longstory.learners.examples import Probabilities
+from longstory.parquet import read_column, read_facts, write_table
 from longstory.pipeline import Fold, Pipeline
 from longstory.progress import Progress
+from longstory.stats.metrics import METRICS, score
 from longstory.steps.handover import read_folds, shortened_texts
 from longstory.study.classifier import load_classifier
 
@@ -33,53 +35,72 @@ def classify(
     work: Path,
     card: Path | None = None,
     vectors: Any = (),
+    until_sure: dict[str, Any] | None = None,
+    repeating: bool = False,
 ) -> None:
     """Finished folds wait in `work`, which outlives a failed job. The `vectors` are found in the store."""
     sources, labels = read_column(documents, "text"), np.array(read_column(documents, "label"))
-    model, parts, finished = read_json(card) if card else {}, read_folds(folds), {}
-    given = Context(**context, card=model, recipe=recipe_for(model, classifier, **limit), stores=BY_TEXT)
+    # A strategy that learns has texts for the first deal alone.
+    parts = read_folds(folds, repeating=repeating and not read_facts(shortened)["learns"])
+    model, finished, files = (
+        read_json(card) if card else {},
+        {},
+        {key: work / "{}-{}.parquet".format(*key) for key in parts},
+    )
+    given = Context(
+        **context, card=model, recipe=recipe_for(model, classifier, **limit), stores=BY_TEXT, until_sure=until_sure
+    )
     pipeline = Pipeline(classifier=make_classifier(load_classifier(classifier), given))
-    for fold in parts:
+    for key, file in files.items():
         with suppress(OSError, ValueError):
-            finished[fold.number] = pd.read_parquet(work / f"{fold.number}.parquet")
+            finished[key] = pd.read_parquet(file)
     progress = Progress("folds", len(parts) - len(finished))
     for number, texts in shortened_texts(sources, shortened):
-        if served := [fold for fold in parts if fold.number not in finished and number in (None, fold.number)]:
+        if served := [key for key, fold in parts.items() if key not in finished and number in (None, fold.number)]:
             read = pipeline.classifier.read(texts, sources)
-        for fold in served:
-            finished[fold.number] = table = _train_and_test(
-                pipeline, read, labels, fold, int(seed), work / str(fold.number)
-            )
-            write_table(table, work / f"{fold.number}.parquet", **table.attrs)
-            remove(work / str(fold.number))
+        for key in served:
+            table, facts = _train_and_test(pipeline, read, labels, parts[key], int(seed), files[key].with_suffix(""))
+            finished[key] = table.assign(repeat=key[0])
+            finished[key].attrs = facts | {"repeat": key[0]}
+            write_table(finished[key], files[key], **finished[key].attrs)
+            remove(files[key].with_suffix(""))
             progress.advance()
-    tables = [finished[fold.number] for fold in parts]
+    tables = [finished[key] for key in parts]
     write_table(pd.concat(tables), predictions, folds=[table.attrs for table in tables])
 
 
 def _train_and_test(
     pipeline: Pipeline, read: Read, labels: NDArray[Any], fold: Fold, seed: int, work: Path
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     started = time.perf_counter()
     pipeline.fit_classifier(read.features, labels, fold, seed, work)
     trained, classifier, classes = time.perf_counter(), pipeline.classifier, pipeline.classes_
-    probabilities = classifier.predict_proba(read.features[fold.test]).astype(np.float32)
+    probabilities = classifier.predict_proba(features := read.features[fold.test]).astype(np.float32)
+    predicting, (tokens, reading) = time.perf_counter() - trained, classifier.spent(read, fold.test)
+    every, truth = np.unique(labels), labels[fold.test]
+
+    def scores(found: Probabilities) -> dict[str, float | None]:
+        whole = pd.DataFrame(found, columns=classes).reindex(columns=every, fill_value=0).to_numpy()
+        values = {metric: score(metric, every.searchsorted(truth), whole) for metric in METRICS}
+        return {metric: None if np.isnan(value) else value for metric, value in values.items()}
+
     facts = {
         "fold": fold.number,
         "train_seconds": trained - started + float(read.seconds[[*fold.train, *fold.dev]].sum()),
-        "predict_seconds": time.perf_counter() - trained + float(read.seconds[fold.test].sum()),
+        "predict_seconds": predicting + float(reading.sum()),
         "device": classifier.device,
         "chosen": classifier.chosen,
+        "reach": read.reach or (f"first {read.tokens.max():,} tokens" if read.cut.any() else "whole text"),
+        "curve": [scores(found) | {"tokens": spent.mean()} for found, spent in classifier.at_other_budgets(features)],
     }
     # A class that the training part lacks gets a probability of zero.
-    by_class = pd.DataFrame(probabilities, columns=classes).reindex(columns=np.unique(labels), fill_value=np.float32(0))
+    by_class = pd.DataFrame(probabilities, columns=classes).reindex(columns=every, fill_value=np.float32(0))
     table = pd.DataFrame({
         "fold": fold.number,
         "row": fold.test,
         "group": fold.groups[fold.test],
-        "tokens": read.tokens[fold.test],
+        "tokens": tokens,
         "cut": read.cut[fold.test],
         "predicted": classes[probabilities.argmax(axis=1)],
     }).join(by_class.add_prefix("p_"))  # fmt: skip
-    table.attrs = facts
-    return table
+    return table, facts

@@ -25,7 +25,7 @@ def fetch_model(*, source: dict[str, Any], writing: dict[str, Any] | None, card:
         for module in recipe.modules:
             if module["type"] == "Dense":  # fetched now, for compute nodes with no network
                 checkpoint.weights_of(module["path"])
-        said = {"recipe": asdict(recipe), "unasked": checkpoint.unasked()}
+        said = {"recipe": asdict(recipe), "layers": config.num_hidden_layers, "unasked": checkpoint.unasked()}
     with replacing(tokenizer) as draft:
         stock.backend_tokenizer.save(str(draft))
     specials = stock.num_special_tokens_to_add()

@@ -12,8 +12,10 @@ from longstory.pipeline import Fold
 from longstory.shorten.document import as_spans, join
 
 
-def read_folds(path: Path) -> list[Fold]:
-    return [Fold.of(table) for _, table in pd.read_parquet(path).sort_values("row").groupby("fold")]
+def read_folds(path: Path, *, repeating: bool = False) -> dict[tuple[int, int], Fold]:
+    """By repeat and number. Unless `repeating`, those of the first deal alone."""
+    table = pd.read_parquet(path, filters=None if repeating else [("repeat", "==", 0)]).sort_values("row")
+    return {(int(repeat), int(number)): Fold.of(own) for (repeat, number), own in table.groupby(["repeat", "fold"])}
 
 
 def shortened_texts(sources: list[str], shortened: Path) -> Iterator[tuple[int | None, list[str]]]:

@@ -32,7 +32,7 @@ def shorten(
     parameters = strategy["parameters"] | {"tokenizer": tokenizer and str(tokenizer)}
     first = build_afresh(strategy["kind"], parameters)
     corpus: Any = [document for batch in read_batches(documents) for document in documents_of(batch.to_pandas())]
-    facts: dict[str, Any] = {"chosen": {}, "words": {}}
+    facts: dict[str, Any] = {"learns": first.learns, "chosen": {}, "words": {}}
     learning = applying = 0.0  # seconds for one fold; `applying` is for all documents, as if they were new
     if summaries:
         stored = TextStore.listed_in(summaries).get([document.text for document in corpus]).to_pandas()
@@ -46,7 +46,7 @@ def shorten(
 
     started, tables = time.perf_counter(), []
     if first.learns:
-        parts, labels = read_folds(folds), np.array(read_column(documents, "label"))
+        parts, labels = list(read_folds(folds).values()), np.array(read_column(documents, "label"))
         progress = Progress("folds", len(parts))
         for fold in parts:
             pipeline = Pipeline(strategy=build_afresh(strategy["kind"], parameters))

@@ -8,7 +8,7 @@ from longstory.errors import suggest
 from longstory.neural.settings import Training
 from longstory.study.base import Name, Settings, Some
 
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -27,6 +27,11 @@ class AnyKind(Settings):
     rule: ClassVar[str] = "classify"
     """The rule that trains it."""
 
+    @property
+    def reads_in_stages(self) -> bool:
+        """Whether it can stop once it is sure."""
+        return False
+
     def encoding(self) -> dict[str, Any] | None:
         """The settings that its vectors depend on, if it reads any."""
         return None
@@ -39,11 +44,35 @@ class Pretrained(AnyKind):
     """Its branch, tag or commit on the hub. By default, the latest when it is first fetched."""
     max_tokens: PositiveInt | None = None
     """The most tokens that it reads at once. By default what its makers state, or the budget if that is more."""
+
+
+class Mix(Pretrained):
+    """A frozen model that reads short passages, with heads on its upper layers, blended with a model of words."""
+
+    kind: Literal["mix"]
+    words: bool = True
+    """Blend in the words of the whole document, whatever the strategy keeps. `until_sure` needs them."""
+    prompt: str | None = None
+    """What stands before each passage. By default what the model's makers state."""
+    passage_tokens: Annotated[int, Field(ge=8)] = 120
+    """About how long a passage is."""
+    most_passages: PositiveInt = 16
+    """Of a longer text, this many are read, spread evenly from its first to its last."""
+
+    @property
+    def reads_in_stages(self) -> bool:
+        return self.words
+
+    def encoding(self) -> dict[str, Any]:
+        return self.model_dump(include={"prompt", "max_tokens", "passage_tokens", "most_passages"}) | {"chunked": False}
+
+
+class Combinable(Pretrained):
     with_tfidf: bool = False
     """Combine its reading of the shortened text with a linear model's of the whole document."""
 
 
-class Embed(Pretrained):
+class Embed(Combinable):
     """A frozen model's vectors, and a head trained on them."""
 
     kind: Literal["embed"]
@@ -61,7 +90,7 @@ class Embed(Pretrained):
         return self.model_dump(include={"pooling", "prompt", "max_tokens"}) | {"chunked": self.chunks is not None}
 
 
-class Finetune(Pretrained):
+class Finetune(Combinable):
     """The whole model trained with AdamW, keeping the epoch that does best on dev."""
 
     kind: Literal["finetune"]
@@ -86,12 +115,12 @@ class Finetune(Pretrained):
 
 
 class Tfidf(AnyKind):
-    """Logistic regression on TF-IDF, with its penalty chosen on dev: the reference without a transformer."""
+    """Linear heads on the TF-IDF of words, word pairs and runs of characters: the reference without a model."""
 
     kind: Literal["tfidf"]
 
 
-KINDS: dict[str, type[AnyKind]] = {"embed": Embed, "finetune": Finetune, "tfidf": Tfidf}
+KINDS: dict[str, type[AnyKind]] = {"mix": Mix, "embed": Embed, "finetune": Finetune, "tfidf": Tfidf}
 
 
 def _with_kind(given: Any) -> Any:
@@ -104,7 +133,7 @@ def _with_kind(given: Any) -> Any:
     return {"name": kind, **given}
 
 
-Classifier = Annotated[Embed | Finetune | Tfidf, Field(discriminator="kind"), BeforeValidator(_with_kind)]
+Classifier = Annotated[Mix | Embed | Finetune | Tfidf, Field(discriminator="kind"), BeforeValidator(_with_kind)]
 
 
 def load_classifier(settings: dict[str, Any]) -> AnyKind:

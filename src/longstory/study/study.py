@@ -43,6 +43,8 @@ class Study(Settings):
     """What a budget counts: the classifier's own tokens, special ones apart, or words."""
     folds: Annotated[int, Field(ge=2)] = 5
     """How many folds, unless the dataset brings its own."""
+    repeats: PositiveInt = 1
+    """Deal the folds this many times for the runs where that is cheap, which narrows their intervals."""
     dev: Literal["from_train", "from_heldout"] = "from_train"
     """Where the dev part comes from. With `from_heldout`, a quarter of the documents is never tested."""
     seeds: Some[NonNegativeInt] = Field(default=[0])
