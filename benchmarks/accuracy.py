@@ -56,9 +56,7 @@ def contest(name, train, test):
     train.to_csv(f"{name}.csv", index=False)
     started = time.perf_counter()
     longstory("compare", f"{name}.csv")
-    print(
-        f"\n{name}: {len(train):,} documents to compare on, in {time.perf_counter() - started:.0f} s; {len(test):,} held out"
-    )
+    print(f"\n{name}: {len(train):,} documents compared in {time.perf_counter() - started:.0f} s")
     texts, truth = test["text"].tolist(), test["label"].to_numpy()
     stock = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(train["text"], train["label"]).predict(texts)
     found = {"recommended": exported(name, f"{name}-recommended", texts)}

@@ -38,6 +38,8 @@ RUNS = {
     "trees": ("text_guide", {"kind": "embed", "head": "xgboost"}),
     "chunks": ("full", {"kind": "embed", "head": "linear", "chunks": "attention"}),
     "combined": ("extractive", {"kind": "embed", "with_tfidf": True}),
+    "mix": ("until_sure", {"kind": "mix", "passage_tokens": 24}),
+    "passages": ("tail", {"kind": "mix", "words": False}),
     "tuned_combined": ("random", {"kind": "finetune", "epochs": 1, "with_tfidf": True}),
     "tuned": ("tail", {"kind": "finetune", "epochs": 6, "learning_rate": 3e-3}),
     "summaries": ("abstractive", {"kind": "tfidf"}),
@@ -53,7 +55,7 @@ def finished(tmp_path_factory, tiny_encoder, tiny_summarizer):
         Path("from_file.py").write_text(FROM_FILE)
         Path("word.txt").write_text("good")
         strategies = [
-            *("tail", "evidence", "full", "extractive", "random", "gold_abstractive"),
+            *("tail", "evidence", "full", "extractive", "random", "until_sure", "gold_abstractive"),
             {"kind": "text_guide", "tune": True},
             {
                 "kind": "abstractive",
@@ -95,7 +97,7 @@ def shipped(results, tmp_path_factory):
     return ship
 
 
-@pytest.mark.parametrize("classifier", list(RUNS)[:6])
+@pytest.mark.parametrize("classifier", list(RUNS)[:8])
 def test_an_exported_model_labels_new_long_documents_from_its_folder_alone(shipped, classifier):
     model = load(folder := shipped(classifier))
     assert (model.predict(NEW["text"]) == NEW["label"]).mean() > 0.8

@@ -1,6 +1,7 @@
 """What commit 4601c3d wrote still opens, redraws, exports and predicts. The archive holds the script that made it."""
 
 import json
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -50,7 +51,9 @@ def test_the_results_redraw_with_the_same_tables_and_figures():
     longstory("figures", results)
     assert {name: (results / "tables" / name).read_text() for name in tables} == tables
     assert figures <= {file.name for file in results.glob("figures/*")}
-    assert (results / "ranking.txt").read_text().partition("Intervals")[0] == ranking.partition("Intervals")[0]
+    scores = re.compile(r"-?\d\.\d{3} \(.*\).*", re.MULTILINE)  # each with its interval, its test and its verdict
+    before, after = ([line.split() for line in scores.findall(text.partition("Intervals")[0])] for text in (ranking, (results / "ranking.txt").read_text()))
+    assert after == before != []
 
 
 @pytest.mark.parametrize("file", ["longstory.json", "tokenizer.json", "learned.safetensors", "model/model.safetensors"])

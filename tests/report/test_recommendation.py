@@ -42,9 +42,9 @@ def advice(runs, documents=4000):
                 | {"label": truth.astype(str), "predicted": said.astype(str), "p_0": 1.0 - said, "p_1": 1.0 * said}
             )
         )
-        costs.append(names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "share_cut_by_model": 0})
+        costs.append(names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "tokens_read": 9, "share_cut_by_model": 0})
     write_table(pd.concat(tables).astype({"budget": "Int64"}), folder / "predictions.parquet")
-    write_json([cost | {"trainings": [{"seed": 0}]} for cost in costs], folder / "data" / "runs.json")
+    write_json([cost | {"trainings": [{"seed": 0}], "reach": None} for cost in costs], folder / "data" / "runs.json")
     write_csv(pd.DataFrame(costs).astype({"budget": "Int64"}), folder / "costs.csv")
     record = name_parts(settings | {"resamples": 1000}).record() | {"format": 2, "cautions": {}, "failed": []}
     write_json(record, folder / "study.json")

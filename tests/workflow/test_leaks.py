@@ -11,6 +11,7 @@ from reviews import noise, reviews
 from studies import longstory, predictions, run, saved, study
 
 LEARNERS = ["head", "text_guide", {"name": "tuned", "kind": "text_guide", "tune": True, "size": 20}, "evidence"]
+UNTIL_SURE = ["until_sure", {"name": "capped", "kind": "until_sure", "within_budget": True}]
 
 
 @pytest.fixture
@@ -36,6 +37,7 @@ def every_classifier(tiny_encoder):
             "chunks": "attention",
             "strategies": ["full"],
         },
+        {"kind": "mix", **model, "passage_tokens": 24, "strategies": ["head", "evidence", "until_sure", "capped"]},
         {"name": "tuned", **tuning, "strategies": ["head", "evidence"]},
         {"name": "tuned_combined", **tuning, "with_tfidf": True, "strategies": ["head"]},
     ]
@@ -43,7 +45,7 @@ def every_classifier(tiny_encoder):
 
 def test_changing_one_folds_labels_leaves_its_predictions_unchanged(here, every_classifier):
     data = reviews(60, where=(0, 1), cues=6).assign(fold=np.arange(60) // 20)
-    settings = {"strategies": [*LEARNERS, "full"], "classifiers": every_classifier}
+    settings = {"strategies": [*LEARNERS, *UNTIL_SURE, "full"], "classifiers": every_classifier}
     before = predictions(study(data, **settings))
     data.loc[data["fold"] == 0, "label"] = np.random.default_rng(0).choice(["pos", "neg"], 20, p=[0.8, 0.2])
     after = predictions(study(data, **settings))
@@ -61,11 +63,13 @@ def test_with_shuffled_labels_every_strategy_scores_at_chance(here):
     assert (accuracy - 0.5).abs().max() < 3.5 * 0.5 / 600**0.5
 
 
-def test_near_copies_cannot_be_learned_by_heart(here):
+def test_near_copies_cannot_be_learned_by_heart_in_any_deal_of_the_folds(here):
     originals = noise(150)
     data = pd.concat([originals, originals.assign(text=originals["text"] + " again")])
-    tested = predictions(study(data, strategies=["full"]))
-    assert abs((tested["label"] == tested["predicted"]).mean() - 0.5) < 0.15
+    tested = predictions(study(data, strategies=["full"], repeats=3))
+    assert ((tested["label"] == tested["predicted"]).groupby(tested["seed"]).mean() - 0.5).abs().max() < 0.15
+    deals = tested.pivot(index="id", columns="seed", values="fold")
+    assert deals.shape == (300, 3) and (deals[0] != deals[1]).mean() > 0.5
 
 
 HOARDERS = """
@@ -115,7 +119,7 @@ def test_a_users_strategy_that_hoards_what_it_learns_starts_afresh_in_each_fold(
 
 
 def test_the_same_seed_gives_the_same_predictions_whatever_the_order_or_interruptions(here, every_classifier):
-    strategies = ["head", "text_guide", "evidence", "full"]
+    strategies = ["head", "text_guide", "evidence", "full", *UNTIL_SURE]
     settings = study(reviews(45, where=(0, 1)), strategies=strategies, classifiers=every_classifier, seeds=[3])
     key = ["classifier", "strategy", "id"]
     undisturbed = predictions(settings).sort_values(key, ignore_index=True)
@@ -131,7 +135,7 @@ def test_the_same_seed_gives_the_same_predictions_whatever_the_order_or_interrup
     )
     settings |= {"strategies": strategies[::-1], "classifiers": every_classifier[::-1]}
     longstory("run", saved(settings), "--", "predictions", check=False, env={"PYTHONPATH": str(here / "hooks")})
-    first = sorted(pd.read_parquet(path).attrs["train_seconds"] for path in Path("results/cache").rglob("1.parquet"))
+    first = sorted(pd.read_parquet(path).attrs["train_seconds"] for path in Path("results/cache").rglob("0-1.parquet"))
     pd.testing.assert_frame_equal(
         predictions(settings).sort_values(key, ignore_index=True), undisturbed, check_exact=True
     )

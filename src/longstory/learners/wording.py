@@ -120,7 +120,7 @@ def _tfidf(counts: sparse.csr_array, features: NDArray[np.int32], rarity: NDArra
     places[features] = np.arange(1, len(features) + 1)
     places = places[counts.indices]
     known = places > 0
-    starts = np.append(0, known.cumsum(dtype=np.int32))[counts.indptr].astype(np.int32)
+    starts = np.cumulative_sum(known, dtype=np.int32, include_initial=True)[counts.indptr]
     return weigh(
         sparse.csr_array((counts.data[known], places[known] - 1, starts), (counts.shape[0], len(features))), rarity
     )
