@@ -19,7 +19,8 @@ from longstory.hardware import best_precision
 from longstory.parquet import read_facts
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-STUDY = {"budgets": [510], "strategies": ["head", "text_guide"], "classifiers": [{"kind": "embed", "model": MODEL}]}
+PAPERS = {"kind": "embed", "model": MODEL, "calibrate": False}
+STUDY = {"budgets": [510], "strategies": ["head", "text_guide"], "classifiers": [PAPERS]}
 
 
 def cold(data, *options):

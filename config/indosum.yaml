@@ -41,6 +41,7 @@ strategies:
 classifiers:
   - name: distilbert
     kind: finetune
+    calibrate: false
     model: cahya/distilbert-base-indonesian
     epochs: 5
     learning_rate: 2.0e-5

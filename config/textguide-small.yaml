@@ -11,5 +11,5 @@ strategies:
   - {name: rq3, kind: text_guide, sweep: {occurrences: [1, 2, 3, 4, 5, all]}}
   - {name: tuned, kind: text_guide, tune: true}
 classifiers:
-  - {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2}
-  - {name: distilbert, kind: embed, model: distilbert/distilbert-base-uncased, pooling: first, strategies: [head, text_guide]}
+  - {name: minilm, kind: embed, calibrate: false, model: sentence-transformers/all-MiniLM-L6-v2}
+  - {name: distilbert, kind: embed, calibrate: false, model: distilbert/distilbert-base-uncased, pooling: first, strategies: [head, text_guide]}

@@ -7,4 +7,4 @@ strategies:
   - head
   - {name: rq4, kind: text_guide, sweep: {threshold: [1, 1.1, 1.2, 1.3, 1.4, 1.5]}}
 classifiers:
-  - {name: tiny_bert, kind: embed, model: google/bert_uncased_L-2_H-128_A-2}
+  - {name: tiny_bert, kind: embed, calibrate: false, model: google/bert_uncased_L-2_H-128_A-2}

@@ -19,11 +19,12 @@ strategies:
   - {name: two_neighbours, kind: text_guide, neighbours: 2, datasets: [dmoz_long]}  # the paper's choice there
   - {name: tuned, kind: text_guide, tune: true}  # not in the paper
 classifiers:
-  - {name: albert, kind: embed, model: albert/albert-base-v2, pooling: first, head: xgboost}
+  - {name: albert, kind: embed, calibrate: false, model: albert/albert-base-v2, pooling: first, head: xgboost}
   # RQ5: other models.
   - &other
     name: roberta
     kind: embed
+    calibrate: false
     model: FacebookAI/roberta-base
     pooling: first
     head: xgboost

@@ -1,5 +1,6 @@
 """Longstory: which way of shortening long documents keeps the most accuracy."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from longstory.shorten.text_guide import TextGuide
 
 __all__ = ["Abstractive", "Evidence", "Extractive", "LongstoryError", "Position", "Strategy", "TextGuide", "load"]
+
+# An idle OpenMP thread spins for milliseconds by default. On a busy machine that starves the thread that it waits for.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Imported on first use, so that no job or command pays for what it does not need.
 _HOMES = {

@@ -1,6 +1,7 @@
 """Words and terms of a text, found with array operations on its code points."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -46,6 +47,14 @@ def word_spans(text: str) -> Spans:
 
 def sentence_starts(text: str) -> list[int]:
     return [found["start_index"] for found in get_sentence_boundaries("en", text)]
+
+
+def sentence_edges(text: str) -> NDArray[np.intp]:
+    """From 0 to the text's end. A sentence of over 300 characters, or a sixth of the text, is cut at spaces."""
+    edges, longest = np.unique([0, *sentence_starts(text), len(text)]).tolist(), min(max(len(text) // 6, 24), 300)
+    even = [np.linspace(start, end, 1 - (start - end) // longest)[1:-1] for start, end in pairwise(edges)]
+    cuts = [max(text.find(" ", at, at + longest // 4), at) for own in even for at in map(int, own)]
+    return np.unique([*edges, *cuts])
 
 
 def terms(text: str) -> tuple[list[str], NDArray[np.intp]]:

@@ -12,6 +12,8 @@ from studies import longstory
 from longstory import LongstoryError
 from longstory.cli import compare
 from longstory.cli.commands import app
+from longstory.cli.task import survey
+from longstory.study.classifier import ENGLISH, MULTILINGUAL
 
 
 def call(capsys, *arguments):
@@ -75,8 +77,12 @@ def test_shorten_can_learn_from_one_file_and_apply_to_another(here, capsys):
     assert kept.str.contains("|".join(CUES["pos"] + CUES["neg"])).all()
 
 
-def propose(path="My Reviews.csv", **given):
-    chosen = compare.propose(Path(path), **dict.fromkeys(["text", "label", "model", "budget", "name"]) | given)
+def surveyed(path, test=None, **given):
+    return survey(Path(path), test, **dict.fromkeys(["text", "label", "model", "budget", "name"]) | given)
+
+
+def propose(path="My Reviews.csv"):
+    chosen = compare.propose(surveyed(path))
     return chosen, yaml.safe_load(chosen.read_text())
 
 
@@ -88,7 +94,7 @@ def test_compare_chooses_by_language_and_length_and_keeps_an_edited_study(here, 
     assert (path.name, chosen["budgets"], chosen["classifiers"][0]["model"]) == (
         "my-reviews.yaml",
         [128],
-        compare.ENGLISH,
+        ENGLISH,
     )
     assert propose()[0] == path
     path.write_text("edited")
@@ -109,7 +115,21 @@ def test_compare_takes_a_multilingual_model_for_other_languages(sentence, here):
         "d.csv", index=False
     )
     _, chosen = propose("d.csv")
-    assert (chosen["budgets"], chosen["classifiers"][0]["model"]) == ([128], compare.MULTILINGUAL)
+    assert (chosen["budgets"], chosen["classifiers"][0]["model"]) == ([128], MULTILINGUAL)
+
+
+def test_compare_sets_aside_a_class_that_cannot_be_tested_and_keeps_an_own_test_set_out(here):
+    data = reviews(60).assign(split=["train"] * 40 + ["test"] * 20)
+    data.loc[0, "label"] = "lone"
+    data.to_csv("d.csv", index=False)
+    _, chosen = propose("d.csv")
+    assert (chosen["datasets"][0]["without_classes"], chosen["datasets"][0]["test"], chosen["folds"]) == (
+        ["lone"],
+        True,
+        5,
+    )
+    longstory("run", "d.yaml", "--", "folds")
+    assert len(pd.read_parquet(next(Path("results/cache/filter").rglob("documents.parquet")))) == 39
 
 
 def test_a_fault_is_a_line_with_no_traceback(here):

@@ -1,8 +1,10 @@
 import json
 import os
+import re
 import shutil
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import chdir
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,17 @@ import pandas as pd
 import pytest
 import torch
 from reviews import noise, reviews
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import get_scorer, matthews_corrcoef
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.validation import check_is_fitted
 from studies import longstory, run, study
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from longstory import Abstractive, LongstoryError, load
 from longstory.export.refit import export
 from longstory.files import read_json, write_json
+from longstory.report.terminal import evaluation
 
 NAMES = {"pos": "007", "neg": "NA"}
 NEW = reviews(40, cues=8, seed=1).replace({"label": NAMES})
@@ -41,7 +48,7 @@ RUNS = {
     "mix": ("until_sure", {"kind": "mix", "passage_tokens": 24}),
     "passages": ("tail", {"kind": "mix", "words": False}),
     "tuned_combined": ("random", {"kind": "finetune", "epochs": 1, "with_tfidf": True}),
-    "tuned": ("tail", {"kind": "finetune", "epochs": 6, "learning_rate": 3e-3}),
+    "tuned": ("tail", {"kind": "finetune", "epochs": 6, "learning_rate": 3e-3, "calibrate": False}),
     "summaries": ("abstractive", {"kind": "tfidf"}),
     "own": ("Mine", {"kind": "tfidf"}),
     "gold": ("gold_abstractive", {"kind": "tfidf"}),
@@ -101,17 +108,40 @@ def shipped(results, tmp_path_factory):
 def test_an_exported_model_labels_new_long_documents_from_its_folder_alone(shipped, classifier):
     model = load(folder := shipped(classifier))
     assert (model.predict(NEW["text"]) == NEW["label"]).mean() > 0.8
-    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".txt"}
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".txt", ".md"}
     assert len({path.stat().st_mode for path in [*folder.rglob("*.*"), Path("study.yaml")]}) == 1
     texts = ["", NEW["text"][0], " \n"]
     assert model.predict(texts).tolist() == [None, model.predict(texts[1:2])[0], None]
     assert np.isnan(model.predict_proba(texts)).all(axis=1).tolist() == [True, False, True]
     assert model.predict([""]).tolist() == [None]
+    assert_faithful(model)
+    for inner in {folder, *(file.parent for file in folder.rglob("model.safetensors"))}:
+        with pytest.raises((ValueError, OSError)):
+            pipeline("text-classification", str(inner))
+
+
+def assert_faithful(model):
+    """Without its passages a text loses more of its answer than without as many other characters."""
+    falls, rng = [], np.random.default_rng(0)
+    for text in NEW["text"][:12]:
+        marked = np.zeros(len(text), bool)
+        for passage in model.explain(text)[:2]:
+            assert 0 <= passage["start"] < passage["end"] <= len(text) and passage["weight"] > 0
+            marked[passage["start"] : passage["end"]] = True
+        others = np.flatnonzero(~marked)
+        stretch = np.isin(range(len(text)), np.roll(others, rng.integers(len(others)))[: marked.sum()])
+        found = model.predict_proba([text, *("".join(compress(text, ~gone)) for gone in (marked, stretch))])
+        falls.append((found[0] - found[1:])[:, found[0].argmax()])
+    explained, other = np.mean(falls, axis=0)
+    assert explained > max(other, 0)
+    assert model.explain(" ") == []
 
 
 def test_a_summarizer_travels_with_the_model(shipped):
     expected = Abstractive(model="writer", generation={"max_length": 9}).transform(NEW["text"][:3])
-    assert load(shipped("summaries")).strategy.transform(NEW["text"][:3]) == expected
+    model = load(shipped("summaries"))
+    assert model.strategy.transform(NEW["text"][:3]) == expected
+    assert all(NEW["text"][0][each["start"] : each["end"]].strip() for each in model.explain(NEW["text"][0]))
 
 
 def test_a_file_that_your_own_strategy_reads_travels_with_it_unless_it_has_changed(results, shipped):
@@ -122,13 +152,15 @@ def test_a_file_that_your_own_strategy_reads_travels_with_it_unless_it_has_chang
     assert load(shipped("own")).strategy.transform(["a " * 20 + "good"]) == ["good"]
 
 
-def test_a_fine_tuned_model_opens_in_plain_transformers_and_a_fresh_process_agrees(results):
-    (tuned,) = (run for run in read_json(results / "data/runs.json") if run["classifier"] == "tuned")
-    epochs = sorted(each["chosen"]["epoch"] for each in tuned["trainings"])
-    assert export(results, Path("model"), classifier="tuned")["chosen"] == {"epoch": epochs[1]}
+def test_a_fine_tuned_model_opens_in_plain_transformers_only_once_unsealed_and_a_fresh_process_agrees(results):
+    export(results, Path("model"), classifier="tuned")
     model = load("model")
     ours = model.predict_proba(NEW["text"])
+    assert_faithful(model)
+    with pytest.raises((ValueError, OSError)):
+        pipeline("text-classification", "model/model")
 
+    shutil.copy("model/model/sealed-config.json", "model/model/config.json")
     plain = AutoModelForSequenceClassification.from_pretrained("model/model")
     inputs = AutoTokenizer.from_pretrained("model/model")(
         model.strategy.transform(NEW["text"]), padding=True, return_tensors="pt"
@@ -140,17 +172,54 @@ def test_a_fine_tuned_model_opens_in_plain_transformers_and_a_fresh_process_agre
     # It reads the column that it learned from, though another is longer.
     new = pd.DataFrame({"id": NEW["id"], "notes": (NEW["text"] * 5)[::-1].tolist(), "Body": NEW["text"]})
     pd.concat([new, pd.DataFrame({"id": ["blank"], "Body": [" "]})]).to_csv("new.csv", index=False)
-    *lines, blank = map(json.loads, longstory("predict", "model", "new.csv").stdout.splitlines())
+    *lines, blank = map(json.loads, longstory("predict", "model", "new.csv", "--explain").stdout.splitlines())
     assert [line["id"] for line in lines] == NEW["id"].tolist()
     np.testing.assert_allclose([list(line["probabilities"].values()) for line in lines], ours, atol=1e-6)
-    assert blank == {"id": "blank", "predicted": None, "probabilities": None}
+    assert blank == {"id": "blank", "predicted": None, "probabilities": None, "passages": []}
+    assert lines[0]["passages"] == model.explain(NEW["text"][0])
 
 
-def test_a_model_that_has_predicted_can_be_sent_to_a_worker(shipped):
-    model = load(shipped("linear"))
+def test_a_model_is_a_fitted_scikit_learn_classifier_that_threads_and_workers_can_share(shipped):
+    model = load(folder := shipped("linear"))
+    (folder / "model").rename(folder / "away")  # it is ready, and needs its files no more
     expected = model.predict(NEW["text"])
+    (folder / "away").rename(folder / "model")
+    check_is_fitted(model)
+    assert is_classifier(model) and clone(model) is model
+    assert cross_val_score(model, NEW["text"], NEW["label"], cv=2).mean() == (expected == NEW["label"]).mean()
+    assert get_scorer("roc_auc")(model, NEW["text"], NEW["label"]) > 0.8
+    with ThreadPoolExecutor(8) as pool:
+        assert [each[0] for each in pool.map(model.predict, ([text] for text in NEW["text"]))] == expected.tolist()
     with ProcessPoolExecutor(1) as pool:
         assert pool.submit(model.predict, NEW["text"]).result().tolist() == expected.tolist()
+
+
+def test_the_model_card_names_the_classes_and_its_snippet_runs(results, capsys):
+    export(results, Path("my model"), classifier="words")
+    card = Path("my model/README.md").read_text()
+    assert re.search(r"\| 007 +\| 45 ", card) and "a model of words alone, reading the end, 16 words" in card
+    exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], {})
+    assert re.match(r"\['(007|NA)'\]", capsys.readouterr().out)
+
+
+def test_evaluate_scores_any_labelled_data_and_says_what_the_model_was_trained_on(results):
+    export(results, Path("model"), classifier="passages")
+    trained = pd.read_csv("data.csv", dtype=str, keep_default_na=False)[:5]
+    data = pd.concat([NEW, trained.assign(text=trained["body"].str.upper())])[["text", "label"]].reset_index(drop=True)
+    data.loc[:2, "label"] = ["NA", "007", "other"]
+    data.assign(label=data["label"].str.lower()).to_csv("new.csv", index=False)
+    found, said = (
+        json.loads(longstory("evaluate", "model", "new.csv", "--json").stdout),
+        load("model").predict(data["text"]),
+    )
+    assert (found["documents"], found["trained_on"], found["unknown_labels"]) == (45, 5, 1)
+    assert (found["accuracy"], found["mcc"]) == pytest.approx(
+        ((said == data["label"]).mean(), matthews_corrcoef(data["label"], said))
+    )
+    assert found["intervals"]["mcc"][0] < found["mcc"] < found["intervals"]["mcc"][1]
+    assert 10 < found["tokens_read"] <= 18
+    assert {"1", "2", "3"} & {mistake["id"] for mistake in found["mistakes"]}
+    assert "trained on 5 of these documents" in evaluation(found)
 
 
 def test_a_gold_summary_is_never_exported_and_a_wrong_name_is_named(results):
@@ -207,3 +276,23 @@ def test_with_an_own_split_the_export_is_the_model_that_was_tested_unless_asked(
     np.testing.assert_allclose(load("model").predict_proba(test["text"])[:, 0], tested["p_a"], atol=1e-5)
     longstory("export", results, "everything", "--with-test")
     assert load("everything").manifest["documents"] == 280
+
+
+def test_a_test_set_has_no_part_in_the_choice_and_scores_the_model_that_export_gives(here):
+    data, test, found = reviews(90, cues=1), reviews(40, cues=1, seed=1), []
+    pd.concat([data, test[:3]])[["text", "label"]].to_csv("data.csv", index=False)
+    for labels in (test["label"][::-1].tolist(), test["label"]):
+        test.assign(label=labels).to_csv("test.csv", index=False)
+        results = run(study(datasets={"name": "data", "path": "data.csv", "test": "test.csv"}), "all")
+        found.append(
+            (pd.read_parquet(results / "predictions.parquet"), read_json(results / "data/tested.json")["data"])
+        )
+    pd.testing.assert_frame_equal(found[0][0], found[1][0])
+    assert found[1][0]["id"].nunique() == 90
+    assert found[0][1]["accuracy"] == pytest.approx(1 - found[1][1]["accuracy"])
+    assert export(results, Path("model"))["documents"] == 90
+    assert load("model").score(test["text"], test["label"]) == pytest.approx(found[1][1]["accuracy"])
+    opening = " ".join((results / "ranking.txt").read_text().split())
+    assert opening.startswith("Use a model of words alone, reading the end, 16 words of each document.")
+    assert f"It is right on {found[1][1]['accuracy']:.1%} of your 40 test documents" in opening
+    assert "3 copies or near copies of test documents" in opening

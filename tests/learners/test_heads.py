@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
+from sklearn.metrics import matthews_corrcoef
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -13,6 +14,7 @@ from longstory.classify.classifier import Context
 from longstory.classify.tfidf import TfidfClassifier
 from longstory.learners import ridge, wording
 from longstory.learners.blend import Blend
+from longstory.learners.decision import Decision
 from longstory.learners.examples import Examples
 from longstory.learners.stopping import Stopping
 from longstory.learners.wording import Wording
@@ -88,3 +90,28 @@ def test_a_mean_budget_is_kept_on_new_documents(stopping, budget):
         reading = reading & ~stopping.settled(stage, logits, stopping.level(0, budget))
         spent += 100 * reading.mean()
     assert spent == pytest.approx(budget, abs=8)
+
+
+def drawn(count, share, seed):
+    """Labels, and the true probabilities that they were drawn from."""
+    rng = np.random.default_rng(seed)
+    labels = (rng.random(count) < share).astype(int)
+    logits = 2.5 * (rng.normal(2.5 * labels) - 1.25) + np.log(share / (1 - share))
+    return labels, softmax(np.column_stack([0 * logits, logits]), axis=1)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize("sharpness", [0.3, 3])
+def test_calibration_gives_back_the_true_probabilities(sharpness, balanced):
+    labels, true = drawn(4000, 0.2, 0)
+    examples = Examples(None, labels, np.zeros(4000, bool), np.arange(4000), balanced)
+    stated = softmax(sharpness * np.log(true * examples.class_weights), axis=1)
+    decision = Decision.fit(stated, examples, np.arange(4000), "accuracy")
+    assert np.abs(decision.calibrate(stated) - true).mean() < 0.02
+    assert (decision.answer(true) == true.argmax(axis=1)).all()
+
+
+def test_the_answer_leans_toward_a_rare_class_where_that_raises_the_metric():
+    (labels, true), (new, said) = drawn(5000, 0.01, 0), drawn(200_000, 0.01, 1)
+    decision = Decision.fit(true, Examples(None, labels, np.zeros(5000, bool), np.arange(5000)), np.arange(5000), "mcc")
+    assert matthews_corrcoef(new, decision.answer(said)) > matthews_corrcoef(new, said.argmax(axis=1)) + 0.02

@@ -52,7 +52,10 @@ def test_the_results_redraw_with_the_same_tables_and_figures():
     assert {name: (results / "tables" / name).read_text() for name in tables} == tables
     assert figures <= {file.name for file in results.glob("figures/*")}
     scores = re.compile(r"-?\d\.\d{3} \(.*\).*", re.MULTILINE)  # each with its interval, its test and its verdict
-    before, after = ([line.split() for line in scores.findall(text.partition("Intervals")[0])] for text in (ranking, (results / "ranking.txt").read_text()))
+    before, after = (
+        [line.split() for line in scores.findall(text.partition("Intervals")[0])]
+        for text in (ranking, (results / "ranking.txt").read_text())
+    )
     assert after == before != []
 
 

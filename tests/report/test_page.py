@@ -43,10 +43,11 @@ def test_the_page_is_whole_quiet_offline_and_fits(report, browser, width):
     assert complaints == []
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     assert page.locator(".advice > p").bounding_box()["y"] < 300
     assert page.locator("script").count() == 0
     assert LABEL in page.inner_text("body")
-    first = page.locator("details").first
-    assert first.locator("mark").inner_text().startswith(MARKUP)
-    assert len(first.locator("mark").inner_text().split()) == 16
+    winner = page.locator("h3", has_text="Why").inner_text().split()[1]
+    assert page.locator("details[open] summary").first.inner_text().split()[0].strip(",") == winner.strip("?")
+    head = page.locator("details", has_text="head at 16").first.locator("mark").text_content()
+    assert head.startswith(MARKUP) and len(head.split()) == 16

@@ -1,5 +1,6 @@
 """The advice, from predictions whose accuracy and cost we set."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from longstory.export.choice import choose
 from longstory.files import write_json
 from longstory.parquet import write_table
 from longstory.report.cost_figures import pareto_front
-from longstory.report.recommendation import recommend
+from longstory.report.recommendation import choices, reasons, recommended
 from longstory.report.results import Results, write_csv
 from longstory.steps.bootstrap import bootstrap
 
@@ -42,14 +43,19 @@ def advice(runs, documents=4000):
                 | {"label": truth.astype(str), "predicted": said.astype(str), "p_0": 1.0 - said, "p_1": 1.0 * said}
             )
         )
-        costs.append(names | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "tokens_read": 9, "share_cut_by_model": 0})
+        costs.append(
+            names
+            | {"unit": "tokens", "seconds_per_1000": cost, "share_cut": 1, "tokens_read": 9, "share_cut_by_model": 0}
+        )
     write_table(pd.concat(tables).astype({"budget": "Int64"}), folder / "predictions.parquet")
     write_json([cost | {"trainings": [{"seed": 0}], "reach": None} for cost in costs], folder / "data" / "runs.json")
     write_csv(pd.DataFrame(costs).astype({"budget": "Int64"}), folder / "costs.csv")
     record = name_parts(settings | {"resamples": 1000}).record() | {"format": 2, "cautions": {}, "failed": []}
     write_json(record, folder / "study.json")
     bootstrap(record=folder / "study.json", scores=folder / "scores.csv", comparisons=folder / "comparisons.csv")
-    return " ".join(recommend(Results(folder), "data"))
+    write_table(pd.DataFrame({"dataset": ["data"] * documents}), folder / "data/documents.parquet")
+    results = Results(folder)
+    return " ".join([f"Use {recommended(choices(results, 'data'))['name']}.", *reasons(results, "data")])
 
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -57,13 +63,13 @@ pytestmark = pytest.mark.usefixtures("here")
 
 def test_a_clear_winner_is_named():
     said = advice([("bert", "head", 128, 0.3, 5), ("bert", "tail", 128, 0.1, 5)])
-    assert said.startswith("Use tail at 128 tokens: it is shown to beat every other choice.")
+    assert said.startswith("Use tail at 128 tokens. It is shown to beat every other choice.")
 
 
 def test_a_cheaper_budget_that_holds_is_preferred_to_the_top_score():
     said = advice([("bert", "head", 32, 0.3, 1), ("bert", "head", 128, 0.101, 5), ("bert", "head", 510, 0.1, 20)])
     assert said.startswith(
-        "Use head at 128 tokens: it is the cheapest choice shown to be within 0.02 of the best, at 25%"
+        "Use head at 128 tokens. It is the cheapest choice shown to be within 0.02 of the best, at 25%"
     )
     results = Results(Path("results"))
     assert [choose(results, **named)["budget"] for named in ({}, {"strategy": "head"}, {"budget": 510})] == [
@@ -76,7 +82,9 @@ def test_a_cheaper_budget_that_holds_is_preferred_to_the_top_score():
 def test_a_tie_is_called_a_tie_with_the_documents_that_would_settle_it():
     said = advice([("bert", "head", 128, 0.115, 5), ("bert", "head", 510, 0.1, 20)], documents=200)
     assert "cannot show that it beats head at 128 tokens" in said
-    assert "documents would" in said
+    assert re.search(r"loses at most 0\.\d+ in MCC", said)
+    assert all(int(count.replace(",", "")) <= 2000 for count in re.findall(r"([\d,]+) documents would", said))
+    assert "documents would" in advice([("bert", "head", 128, 0.125, 5), ("bert", "head", 510, 0.1, 20)], documents=200)
 
 
 def test_a_linear_model_that_beats_the_transformer_is_said_to():

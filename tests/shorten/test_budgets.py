@@ -24,7 +24,7 @@ from longstory.shorten.registry import KINDS, build
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SUMMARIES = {"full", "gold_extractive", "gold_abstractive", "supplied", "abstractive"}
-BUDGETED = sorted(KINDS.keys() - SUMMARIES)
+BUDGETED = sorted(KINDS.keys() - SUMMARIES - {"until_sure"})
 PIECES = [
     "good",
     "bad",

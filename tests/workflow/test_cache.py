@@ -108,11 +108,14 @@ def test_an_edit_to_a_module_that_the_users_strategy_imports_renews_that_strateg
 def test_a_librarys_version_renews_the_steps_that_it_shapes(settings, here):
     Path("newer/xgboost-99.dist-info").mkdir(parents=True)
     Path("newer/xgboost-99.dist-info/METADATA").write_text("Name: xgboost\nVersion: 99\n")
-    assert due(settings, env={"PYTHONPATH": str(here / "newer")}) == {"shorten": 1, "classify": 3} | RESULTS
+    assert (
+        due(settings, env={"PYTHONPATH": f"{here / 'newer'}:{ROOT / 'src'}"}) == {"shorten": 1, "classify": 3} | RESULTS
+    )
 
 
 def test_code_counts_by_what_it_does_and_a_training_by_the_content_that_it_reads(settings, here):
     package, before = shutil.copytree(ROOT / "src/longstory", here / "edited/longstory"), trainings()
+    (package / "bundled").symlink_to(ROOT)
     edited = {"env": {"PYTHONPATH": str(package.parent)}}
 
     def edit(file, old, new):

@@ -134,7 +134,7 @@ def test_the_default_study_is_the_default_and_snakemakes_own_tools_work(here):
 
 def test_the_rule_graph_in_the_docs_is_snakemakes(here):
     settings = study(
-        datasets=[{"name": "imdb", "source": "imdb"}],
+        datasets=[{"name": "imdb", "source": "imdb", "test": True}],
         strategies=["head", "abstractive"],
         classifiers=[{"kind": kind, "model": "a/b"} for kind in ("embed", "finetune")],
     )

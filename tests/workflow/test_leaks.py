@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reviews import noise, reviews
-from studies import longstory, predictions, run, saved, study
+from studies import ROOT, longstory, predictions, run, saved, study
 
 LEARNERS = ["head", "text_guide", {"name": "tuned", "kind": "text_guide", "tune": True, "size": 20}, "evidence"]
 UNTIL_SURE = ["until_sure", {"name": "capped", "kind": "until_sure", "within_budget": True}]
@@ -134,7 +134,9 @@ def test_the_same_seed_gives_the_same_predictions_whatever_the_order_or_interrup
         "p.Progress.advance = stop\n"
     )
     settings |= {"strategies": strategies[::-1], "classifiers": every_classifier[::-1]}
-    longstory("run", saved(settings), "--", "predictions", check=False, env={"PYTHONPATH": str(here / "hooks")})
+    longstory(
+        "run", saved(settings), "--", "predictions", check=False, env={"PYTHONPATH": f"{here / 'hooks'}:{ROOT / 'src'}"}
+    )
     first = sorted(pd.read_parquet(path).attrs["train_seconds"] for path in Path("results/cache").rglob("0-1.parquet"))
     pd.testing.assert_frame_equal(
         predictions(settings).sort_values(key, ignore_index=True), undisturbed, check_exact=True

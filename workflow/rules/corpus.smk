@@ -16,18 +16,11 @@ rule download:
         "../scripts/download.py"
 
 
-def data(wildcards):
-    """The user's file, whose content is in the corpus's name, so that its age is no matter; or else a download."""
-    with no_traceback():
-        NAMES.check_files()
-    file = setting("corpus", "file")(wildcards)
-    return ancient(str(file)) if file else used_by("corpus", rules.download.output.archive)(wildcards)
-
-
 rule filter:
     """Read a corpus, drop empty texts and duplicates, filter by length, and sample."""
     input:
         data=data,
+        test=lambda wildcards: ancient([str(file) for file in [setting("corpus", "test")(wildcards)] if file]),
     output:
         documents=CACHE / "filter/{corpus}/documents.parquet",
         dropped=CACHE / "filter/{corpus}/dropped.parquet",

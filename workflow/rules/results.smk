@@ -1,5 +1,5 @@
 TESTED = [getattr(rules, parts["rule"]).output[0].format(**parts, seed=seed) for parts in RUNS for seed in STUDY.seeds]
-SCORING, DRAWING = "longstory.steps.bootstrap", "longstory.steps.draw"
+SCORING, TESTING, DRAWING = (f"longstory.steps.{step}" for step in ("bootstrap", "score_choice", "draw"))
 
 
 rule aggregate:
@@ -61,12 +61,40 @@ rule bootstrap:
         "../scripts/bootstrap.py"
 
 
+rule score_choice:
+    """Refit the recommended run, and score it on the test set that was kept from the study."""
+    input:
+        scores=rules.bootstrap.output.scores,
+        compared=rules.bootstrap.output.stamp,
+        documents=sorted(set(of_runs(rules.filter.output.documents))),
+        cards=CARDS,
+    output:
+        tested=RESULTS / "data/tested.json",
+        stamp=stamp("score_choice", SCORING, TESTING),
+    log:
+        LOGS / f"score_choice/{STUDY.name}.log",
+    conda:
+        "../../envs/longstory.yaml"
+    threads: cores("score_choice")
+    resources:
+        gpu=gpu,
+        mem_mb=memory("score_choice"),
+        runtime=minutes("score_choice"),
+    params:
+        job=job("score_choice", "Testing the choice"),
+    message:
+        "{params.job[title]}"
+    script:
+        "../scripts/score_choice.py"
+
+
 rule draw_figures:
     """Tables, figures, the report and the ranking."""
     input:
         scores=rules.bootstrap.output.scores,
         comparisons=rules.bootstrap.output.comparisons,
-        tested=rules.bootstrap.output.stamp,
+        compared=rules.bootstrap.output.stamp,
+        tested=rules.score_choice.output.stamp if any(each.test for each in STUDY.datasets) else [],
     output:
         ranking=RESULTS / "ranking.txt",
         page=report(RESULTS / "report.html", category="Results"),
@@ -77,7 +105,7 @@ rule draw_figures:
     conda:
         "../../envs/longstory.yaml"
     params:
-        folder=str(RESULTS),
+        folder=lambda wildcards: str(RESULTS),
         job=job("draw_figures", "Drawing the report"),
     message:
         "{params.job[title]}"
@@ -113,7 +141,7 @@ rule figures:
     conda:
         "../../envs/longstory.yaml"
     params:
-        folder=str(RESULTS),
+        folder=lambda wildcards: str(RESULTS),
         job=job("figures", "Drawing the report"),
     message:
         "{params.job[title]}"

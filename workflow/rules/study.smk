@@ -31,7 +31,7 @@ def no_traceback():
 # A cluster job reads this file again on another machine, and learns from these what the first one found.
 FIRST = "LONGSTORY_PRECISION" not in os.environ
 os.environ.setdefault("LONGSTORY_PRECISION", best_precision())
-os.environ["LONGSTORY_HOME"] = str(Path(longstory.__file__).parents[1])
+os.environ.update(LONGSTORY_HOME=str(Path(longstory.__file__).parents[1]))
 
 
 envvars:
@@ -71,6 +71,14 @@ def used_by(wildcard, file):
         return found if "{shard}" in str(file) or not found else found[0]
 
     return files
+
+
+def data(wildcards):
+    """The user's file, whose content is in the corpus's name, so that its age is no matter; or else a download."""
+    with no_traceback():
+        NAMES.check_files()
+    file = setting("corpus", "file")(wildcards)
+    return ancient(str(file)) if file else used_by("corpus", rules.download.output.archive)(wildcards)
 
 
 def of_runs(file):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
@@ -10,9 +11,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from longstory.learners.examples import Examples, Probabilities, Rows, inner_folds
+from longstory.learners.examples import MOST_EXACT, Examples, Probabilities, Rows, inner_folds
 from longstory.neural.recipe import Recipe
 from longstory.state import restore_learned, save_learned
+
+type Sway = tuple[NDArray[np.float64], NDArray[np.float64]]
+"""How far each character of a shortened text, and each of its source, moves the answer."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,6 @@ class Context:
     recipe: Recipe = field(default_factory=Recipe)
     stores: Path | None = None
     """Where vectors are kept from one use to the next."""
-    epoch: int | None = None
-    """Where fine-tuning stops when there is no dev part to choose by."""
     until_sure: dict[str, Any] | None = None
     """The loss or the mean budget at which to stop reading, if the strategy leaves that to the classifier."""
 
@@ -77,12 +79,17 @@ class Classifier(ABC):
         """Of one that reads until sure: its answers, and the tokens read, from the hastiest reading to the fullest."""
         return []
 
+    def sway(self, features: Any, text: str, source: str, contrast: NDArray[np.float64]) -> Sway | None:
+        """For one document, if that can be read off the model. `contrast` weighs each class's logit."""
+        return None
+
     def fit_with_held_out(
         self, examples: Examples, seed: int, workdir: Path | None = None
     ) -> tuple[Rows, Probabilities]:
         """Fit, and give rows with probabilities from a model that did not train on them."""
         probabilities = np.zeros((len(examples.labels), examples.classes))
-        for train, held in inner_folds(examples.groups, 4):
+        folds = list(islice(inner_folds(examples.groups, 4), 4 if len(probabilities) <= MOST_EXACT else 1))
+        for train, held in folds:
             dev = examples.dev[train] & ~examples.dev[train].all()
             given = (examples.features[train], examples.labels[train], dev, examples.groups[train])
             inner, classes = Examples.of(*given, examples.balanced)
@@ -90,7 +97,8 @@ class Classifier(ABC):
                 self.fit(inner, seed)
                 probabilities[np.ix_(held, classes)] = self.predict_proba(examples.features[held])
         self.fit(examples, seed, workdir)
-        return np.arange(len(probabilities)), probabilities
+        held = np.sort(np.concatenate([held for _, held in folds]))
+        return held, probabilities[held]
 
     def save(self, folder: Path, classes: list[str]) -> None:
         """Write all that `restore` needs."""

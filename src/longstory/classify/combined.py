@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from longstory.classify.classifier import Classifier, Read
 from longstory.classify.tfidf import TfidfClassifier
+from longstory.learners.blend import Blend, logs_of
 from longstory.learners.examples import Examples, Probabilities, Rows
-
-EVEN = 0.5  # each part's weight before any evidence
-PRIOR = 2.0  # how hard the weights are pulled there, which matters when few documents are held out
 
 
 @dataclass(frozen=True)
@@ -28,6 +24,8 @@ class Both:
 
 class CombinedClassifier(Classifier):
     """Adds the two parts' log-probabilities, with weights fitted on documents that neither trained on."""
+
+    bias_: Any = 0.0  # an export of format 1 has none
 
     def __init__(self, transformer: Classifier) -> None:
         super().__init__(transformer.settings, transformer.context)
@@ -42,26 +40,28 @@ class CombinedClassifier(Classifier):
         return replace(own, features=Both([own.features, words.features]), seconds=own.seconds + words.seconds)
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
+        self.fit_with_held_out(examples, seed, workdir)
+
+    def fit_with_held_out(
+        self, examples: Examples, seed: int, workdir: Path | None = None
+    ) -> tuple[Rows, Probabilities]:
         (held, own), (others, words) = (
             part.fit_with_held_out(replace(examples, features=features), seed, workdir)
             for part, features in zip(self.parts, examples.features.parts, strict=True)
         )
         rows, ours, theirs = np.intersect1d(held, others, return_indices=True)
-        evidence, labels, weights = _logs([own[ours], words[theirs]]), examples.labels[rows], examples.weights[rows]
-
-        def loss(mix: NDArray[np.float64]) -> float:
-            right = log_softmax(evidence @ mix, axis=1)[np.arange(len(rows)), labels]
-            return PRIOR * np.square(mix - EVEN).sum() - weights @ right
-
-        self.mix_ = minimize(loss, [EVEN, EVEN], bounds=[(0, None)] * 2).x
+        logs = [logs_of(own[ours]), logs_of(words[theirs])]
+        blend = Blend.fit(logs, examples, rows, usual=0.5)
+        self.mix_, self.bias_ = blend.weights, blend.bias
         self.device = self.parts[0].device
         self.chosen = self.parts[0].chosen | dict(
             zip(["transformer", "tfidf"], self.mix_.round(3).tolist(), strict=True)
         )
+        return rows, softmax(blend.logits(logs), axis=1)
 
     def predict_proba(self, features: Both) -> Probabilities:
         both = [part.predict_proba(own) for part, own in zip(self.parts, features.parts, strict=True)]
-        return softmax(_logs(both) @ self.mix_, axis=1)
+        return softmax(Blend(self.mix_, self.bias_, 0).logits([*map(logs_of, both)]), axis=1)
 
     def save(self, folder: Path, classes: list[str]) -> None:
         self.parts[0].save(folder, classes)
@@ -72,7 +72,3 @@ class CombinedClassifier(Classifier):
         self.parts[0].restore(folder)
         self.parts[1].restore(folder / "tfidf")
         super().restore(folder / "mix")
-
-
-def _logs(probabilities: list[Probabilities]) -> NDArray[np.float64]:
-    return np.log(np.stack(probabilities, axis=-1).astype(np.float64).clip(min=1e-6))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 
@@ -37,8 +37,6 @@ class FinetuneClassifier(Classifier):
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
         train, dev = np.flatnonzero(~examples.dev), np.flatnonzero(examples.dev)
-        if self.context.epoch:
-            train, dev = np.arange(len(examples.labels)), dev[:0]
         # Where dev holds one class, only accuracy can tell epochs apart.
         metric = self.context.metric if len(set(examples.labels[dev])) > 1 else "accuracy"
         self.tuned = self.tuner.fit(
@@ -49,7 +47,6 @@ class FinetuneClassifier(Classifier):
             class_weights=examples.class_weights if examples.balanced else None,
             dev=examples.features[dev] if len(dev) else None,
             judge=lambda probabilities: score(metric, examples.labels[dev], probabilities),
-            stop_after=self.context.epoch,
             workdir=workdir,
         )
         self.chosen = {"epoch": self.tuned.best_epoch}
@@ -58,7 +55,6 @@ class FinetuneClassifier(Classifier):
         self, examples: Examples, seed: int, workdir: Path | None = None
     ) -> tuple[Rows, Probabilities]:
         """Inner folds would multiply the cost, so the dev part serves."""
-        self.context = replace(self.context, epoch=None)
         self.fit(examples, seed, workdir)
         dev = np.flatnonzero(examples.dev)
         return dev, self.predict_proba(examples.features[dev])

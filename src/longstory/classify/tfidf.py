@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from longstory.classify.classifier import Classifier, Read
+from longstory.classify.classifier import Classifier, Read, Sway
 from longstory.learners.bag import Bag
 from longstory.learners.blend import Blend
 from longstory.learners.examples import Examples, Probabilities, Rows
-from longstory.learners.wording import View, Wording, fit_views, held_out_rows
+from longstory.learners.wording import View, Wording, fit_views, held_out_rows, sway_of_words
 from longstory.progress import share_out
 
 
@@ -47,3 +47,8 @@ class TfidfClassifier(Classifier):
         if self.model_:
             return self.model_.predict_proba(features)
         return softmax(self.blend_.logits([view.scores(features) for view in self.views_]), axis=1)
+
+    def sway(self, features: Any, text: str, source: str, contrast: Any) -> Sway | None:
+        if self.model_:
+            return None
+        return sway_of_words(self.views_, self.blend_.weights, text, contrast), np.zeros(len(source))

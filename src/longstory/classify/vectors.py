@@ -44,7 +44,10 @@ class Vectorizer:
         return TextStore(self.stores / name("vectors", depends_on, __name__), self)
 
     def table(self, texts: Sequence[str]) -> pa.Table:
-        return self.store.get(texts) if self.stores else pa.table(self(list(texts)))
+        if self.stores:
+            return self.store.get(texts)
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        return pa.table(self(list(places))).take([places[text] for text in texts])
 
     def save(self, folder: Path) -> None:
         save_encoder(Checkpoint.of(self.card), self.recipe, folder)

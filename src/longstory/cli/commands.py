@@ -4,6 +4,7 @@ import logging
 import os
 import shlex
 import sys
+import time
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,8 +14,11 @@ from longstory.errors import LongstoryError
 from longstory.progress import log
 lazy from longstory.cli.cache import show_cache
 lazy from longstory.cli.compare import propose
+lazy from longstory.cli.evaluate import judge
 lazy from longstory.cli.inspect import describe
 lazy from longstory.cli.lines import write_predictions, write_shortened
+lazy from longstory.cli.search import search
+lazy from longstory.cli.task import survey
 lazy from longstory.cli.workflow import find_study, run_study
 lazy from longstory.export.refit import export as refit
 lazy from longstory.report.draw import draw_all
@@ -36,6 +40,8 @@ def compare(
     data: Path,
     /,
     *,
+    test: Path | None = None,
+    minutes: Annotated[float | None, Parameter(validator=validators.Number(gte=1))] = None,
     text: Text = None,
     label: Label = None,
     model: str | None = None,
@@ -46,11 +52,14 @@ def compare(
 
     Args:
         data: A table of texts and labels, or a folder with a folder for each class.
+        test: Documents that take no part in the choice, and then score it. By default, those of the data's own split.
+        minutes: Search for the best model that this machine can find in so long.
         model: A hub name or a folder. By default, one that suits the documents' language.
         budget: Tokens to keep. By default, chosen from the documents' lengths.
         name: For results/NAME and NAME.yaml. By default, from the file's name.
     """
-    return run_study(propose(data, text=text, label=label, model=model, budget=budget, name=name), [])
+    started, task = time.monotonic(), survey(data, test, text=text, label=label, model=model, budget=budget, name=name)
+    return search(task, started, minutes) if minutes else run_study(propose(task), [])
 
 
 @app.command(sort_key=2)
@@ -91,14 +100,27 @@ def export(
 
 
 @app.command(sort_key=4)
-def predict(model: Path, data: Path, /, *, text: Text = None) -> None:
+def predict(model: Path, data: Path, /, *, text: Text = None, explain: bool = False) -> None:
     """Label documents with an exported model, as JSON Lines.
 
     Args:
         model: A folder that export wrote.
         data: A table of texts.
+        explain: Add the passages that decided each answer, as spans of characters.
     """
-    write_predictions(model, data, text)
+    write_predictions(model, data, text, explain=explain)
+
+
+@app.command(sort_key=3.5)
+def evaluate(model: Path, data: Path, /, *, text: Text = None, label: Label = None, json: bool = False) -> None:
+    """Score an exported model on labelled documents, and show where it goes wrong.
+
+    Args:
+        model: A folder that export wrote.
+        data: A table of texts and labels, or a folder with a folder for each class.
+        json: Write JSON.
+    """
+    print(judge(model, data, text, label, as_json=json))
 
 
 @app.command(sort_key=5)

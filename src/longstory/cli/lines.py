@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from longstory.cli.inspect import labelled, read_labelled
@@ -24,19 +23,15 @@ AT_ONCE = 1000  # documents
 UNSPACED_RUN = r"\S{100}"
 
 
-def write_predictions(folder: Path, data: Path, text: str | None) -> None:
+def write_predictions(folder: Path, data: Path, text: str | None, *, explain: bool) -> None:
     model, progress = load(folder), Progress("Documents", None)
-
-    def answer(probabilities: Any) -> dict[str, Any]:
-        if np.isnan(probabilities[0]):
-            return {"predicted": None, "probabilities": None}
-        by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
-        return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
-
     for table in stream_texts(data, text, AT_ONCE, model.text_column):
-        rows = zip(table["id"], model.predict_proba(table["text"]), strict=True)
-        _write({"id": id} | answer(probabilities) for id, probabilities in rows)
-        progress.advance(len(table))
+        found = model.predict_proba(table["text"])
+        for id, source, answer, own in zip(table["id"], table["text"], model.answers(found), found, strict=True):
+            probabilities = None if answer is None else dict(zip(model.classes_, own.round(8).tolist(), strict=True))
+            passages = {"passages": model.explain(source)} if explain else {}
+            _write([{"id": id, "predicted": answer, "probabilities": probabilities, **passages}])
+            progress.advance()
 
 
 def write_shortened(

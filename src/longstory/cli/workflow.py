@@ -3,11 +3,12 @@
 import os
 import re
 import signal
-import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from longstory.errors import LongstoryError
@@ -26,8 +27,8 @@ def find_study(arguments: Sequence[str]) -> tuple[Path | None, list[str]]:
     return None, list(arguments)
 
 
-def run_study(study: Path | None, options: Sequence[str]) -> int:
-    """Returns Snakemake's exit status. Of an option given twice the last counts, so the user's win."""
+def run_study(study: Path | None, options: Sequence[str], *, seconds: float | None = None) -> int:
+    """Snakemake's exit status; it is killed after `seconds`. Of an option given twice, the user's counts."""
     command = [sys.executable, "-P", "-m", "snakemake"]
     if study:
         _check_syntax(study)
@@ -38,10 +39,19 @@ def run_study(study: Path | None, options: Sequence[str]) -> int:
     if sys.platform == "linux" and not elsewhere:
         command += ["--executor", "longstory"]
     command += ["--cores", "all", "--snakefile", str(WORKFLOW / "Snakefile"), *options]
-    # Ctrl-C reaches Snakemake by itself, which is left to stop its jobs in good order.
-    with subprocess.Popen(command) as snakemake:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        return snakemake.wait()
+    with psutil.Popen(command) as snakemake:
+        try:
+            return snakemake.wait(None if seconds is None else max(seconds, 0))
+        except psutil.TimeoutExpired:  # which loses no more than a power cut would
+            for process in (family := [snakemake, *snakemake.children(recursive=True)]):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            psutil.wait_procs(family, 5)
+            return 1
+        except KeyboardInterrupt:  # it reached Snakemake too, which is left to stop its jobs in good order
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            snakemake.wait()
+            raise
 
 
 def _check_syntax(study: Path) -> None:

@@ -39,6 +39,7 @@ def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFr
     def drop(rows: pd.Series, reason: str) -> None:
         fates.loc[rows & left(), "reason"] = reason
 
+    drop(labels.isin(filtering.without_classes), "class set aside")
     if filtering.top_classes:
         counts = labels[left()].value_counts().sort_index().sort_values(ascending=False, kind="stable")
         drop(~labels.isin(counts.index[: filtering.top_classes]), "rare class")
@@ -82,6 +83,8 @@ def _sample(labels: pd.Series, size: int) -> pd.Index:
     shuffled = labels.iloc[np.random.default_rng(0).permutation(len(labels))]
     counts = labels.value_counts().sort_index()
     quotas = pd.Series(apportion(counts.to_numpy(), size / len(labels)), index=counts.index)
+    if size >= 100:  # a rare class gets enough for the usual five folds, or is left to the export
+        quotas = quotas.clip(lower=5).where((counts >= 5) | (quotas == counts), 0)
     return shuffled.index[shuffled.groupby(shuffled).cumcount() < shuffled.map(quotas)]
 
 

@@ -27,5 +27,4 @@ def choose(results: Results, **named: str | int | None) -> dict[str, Any]:
         )
     table = choices(results, scores["dataset"].iloc[0])
     matching = table.loc[[recommended(table).name, *table.index], KEY].merge(portable[KEY])
-    best = matching.head(1).to_dict("records")[0]
-    return next(run for run in results.runs if all(run[name] == best[name] for name in KEY))
+    return results.run(matching.iloc[0])

@@ -1,13 +1,19 @@
 """An exported model: raw long documents in, labels out."""
 
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from threading import RLock
+from typing import Any, Self
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 
 from longstory.classify.classifier import Context, make_classifier
 from longstory.errors import LongstoryError
+from longstory.explanation import Passage
 from longstory.files import read_json
 from longstory.hardware import best_precision
 from longstory.neural.recipe import Recipe
@@ -17,14 +23,14 @@ from longstory.state import restore_learned
 from longstory.study.classifier import load_classifier
 
 FORMAT = 2
-MANIFEST = "longstory.json"
+MANIFEST, TRAINED_ON = "longstory.json", "trained_on.safetensors"
 
 
-class Model(Pipeline):
-    """A fitted pipeline that needs nothing but its folder."""
+class Model(Pipeline, ClassifierMixin, BaseEstimator):
+    """A fitted scikit-learn classifier that needs nothing but its folder. Threads may share it, and take turns."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, (manifest := _manifest(folder))
+        self.folder, self.manifest, self.lock = folder, (manifest := _manifest(folder)), _lock(folder)
         self.classes_, self.text_column = np.array(manifest["classes"], object), manifest["text_column"]
         files = {parameter: str(folder / name) for parameter, name in manifest["strategy"]["files"].items()}
         self.strategy = build(manifest["strategy"]["kind"], manifest["strategy"]["parameters"] | files)
@@ -36,10 +42,39 @@ class Model(Pipeline):
         )
         self.classifier = make_classifier(load_classifier(manifest["classifier"]), context)
         self.classifier.restore(folder)
+        if manifest["format"] > 1:
+            restore_learned(self, folder / "decision")
+        self.predict(["Ready now. " * self.strategy.budget])  # which loads all that a long document needs
+
+    def read(self, texts: Iterable[str], *, counting: bool = False) -> tuple[Any, Any]:
+        with self.lock:
+            return super().read(texts, counting=counting)
+
+    def explain(self, text: str) -> list[Passage]:
+        with self.lock:
+            return super().explain(text)
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Changes nothing, as with scikit-learn's FrozenEstimator. To learn from new data, run a study."""
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens the folder for itself."""
         return Model, (self.folder,)
+
+
+@cache
+def _lock(folder: Path) -> RLock:
+    """Models of one folder share a tokenizer and a summarizer."""
+    return RLock()
 
 
 def load(folder: str | Path) -> Model:
@@ -57,7 +92,12 @@ def _manifest(folder: Path) -> dict[str, Any]:
     if manifest["format"] == 1:
         files = [*folder.rglob("*.json"), *folder.rglob("*.safetensors"), *manifest["strategy"]["files"].values()]
         recipe = {"pooling": [manifest["classifier"].get("pooling", "mean")]}
-        manifest |= {"text_column": "text", "recipe": recipe, "sizes": dict.fromkeys(map(str, files))}
+        manifest |= {
+            "text_column": "text",
+            "label_column": "label",
+            "recipe": recipe,
+            "sizes": dict.fromkeys(map(str, files)),
+        }
     for name, size in manifest["sizes"].items():
         _check_whole(folder / name, size)
     return manifest

@@ -4,7 +4,6 @@ from contextlib import chdir
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,15 @@ from longstory.classify.classifier import Context, make_classifier
 from longstory.classify.usage import recipe_for
 from longstory.corpus.download import download
 from longstory.corpus.duplicates import groups_of
-from longstory.corpus.filter import filter_corpus
 from longstory.corpus.folds import choose_dev, make_folds
-from longstory.corpus.read import read_corpus
+from longstory.corpus.holdout import documents_for
 from longstory.errors import LongstoryError
+from longstory.export.card import model_card
 from longstory.export.choice import choose
+from longstory.export.evaluate import record_training
 from longstory.export.model import FORMAT, MANIFEST
 from longstory.files import replacing, write_json
+from longstory.neural.recipe import SEALED
 from longstory.pipeline import Fold, Pipeline
 from longstory.progress import log
 from longstory.report.folder import UNFINISHED
@@ -57,28 +58,42 @@ def export(folder: Path, out: Path, *, with_test: bool = False, **named: str | i
         home for home in (*folder.parents[1:2], Path.cwd()) if (home / RESULTS).resolve() == folder.resolve().parent
     ]
     with chdir(next((home for home in homes if (home / CACHE).is_dir()), ".")), replacing(out) as draft:
-        draft.mkdir()
-        manifest = _refit(results, run, with_test, draft)
-        manifest["studied_as"] = {"study": results.settings["name"], "models": results.study["models"]} | {
-            name: run[name] for name in KEY
-        }
-        files = sorted(filter(Path.is_file, draft.rglob("*")))
-        manifest["sizes"] = {file.relative_to(draft).as_posix(): file.stat().st_size for file in files}
-        write_json(manifest, draft / MANIFEST)
-        for file in files:  # safetensors lets the owner alone read its files
-            file.chmod((draft / MANIFEST).stat().st_mode)
+        manifest, table, _ = refit(results, run, draft, with_test=with_test)
+        (draft / "README.md").write_text(model_card(results, run, manifest, table, with_test, out.name), "utf-8")
     return manifest
 
 
-def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) -> dict[str, Any]:
+def refit(results: Results, run: dict[str, Any], out: Path, *, with_test: bool = False) -> tuple[Any, Any, Any]:
+    """Writes the folder. Returns its manifest, its training documents, and any test set kept from the study."""
     (dataset,) = (Dataset(**each) for each in results.settings["datasets"] if each["name"] == run["dataset"])
-    (own,) = (each for each in results.settings["classifiers"] if each["name"] == run["classifier"])
+    table, fold, test = _training_data(dataset, results.study["checksums"][dataset.name], with_test)
+    log.info(f"Refitting {run['strategy']} with {run['classifier']} on {len(table):,} documents")
+    out.mkdir()
+    manifest = {
+        "format": FORMAT,
+        "longstory": version("longstory"),
+        "text_column": dataset.text,
+        "label_column": dataset.label,
+        "documents": len(table),
+        "studied_as": {"study": results.settings["name"], "models": results.study["models"]}
+        | {name: run[name] for name in KEY},
+        **_fit(results, run, table, fold, out),
+    }
+    record_training(table["text"], out)
+    files = sorted(filter(Path.is_file, out.rglob("*")))
+    manifest["sizes"] = {file.relative_to(out).as_posix(): file.stat().st_size for file in files}
+    write_json(manifest, out / MANIFEST)
+    for file in files:  # safetensors lets the owner alone read its files
+        file.chmod((out / MANIFEST).stat().st_mode)
+    return manifest, table, test
+
+
+def _fit(results: Results, run: dict[str, Any], table: pd.DataFrame, fold: Fold, out: Path) -> dict[str, Any]:
+    own = {"calibrate": False} | results.classifier(run["classifier"])  # format 1 measured no calibration
     described, precision = results.study["strategies"][run["strategy"]], results.study["precision"]
     card = _card(results, run["model"]) if run["model"] else {}
     limit = run["limit"]
     parameters = described["parameters"] | limit | {"budget": run["budget"] or results.settings["budgets"][0]}
-    table, fold = _training_data(dataset, results.study["checksums"][dataset.name], with_test)
-    log.info(f"Refitting {run['strategy']} with {run['classifier']} on {len(table):,} documents")
 
     # What the strategy reads beside the texts travels with it, and is used from there.
     documents, files, strategy = documents_of(table), {}, build(described["kind"], parameters)
@@ -103,21 +118,18 @@ def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) ->
         files["model"], parameters["revision"] = "summarizer", None
     strategy = build(described["kind"], parameters | {name: str(out / file) for name, file in files.items()})
 
-    epochs = [training["chosen"]["epoch"] for training in run["trainings"] if "epoch" in training["chosen"]]
     recipe = recipe_for(card, own, **limit)
-    context = Context(
-        precision, results.metric, card, recipe, BY_TEXT, median_low(epochs) if epochs else None, strategy.stopping()
-    )
+    context = Context(precision, results.metric, card, recipe, BY_TEXT, strategy.stopping())
     pipeline = Pipeline(strategy=strategy, classifier=make_classifier(load_classifier(own), context))
-    pipeline.fit(documents, table["label"].to_numpy(), fold, results.settings["seeds"][0])
+    pipeline.learn(documents, table["label"].to_numpy(), fold, results.settings["seeds"][0])
     save_learned(strategy, out / "strategy")
+    save_learned(Pipeline(decision_=pipeline.decision_), out / "decision")
     pipeline.classifier.save(out, pipeline.classes_.tolist())
+    stands_alone = own["kind"] == "finetune" and isinstance(strategy, Full) and not own["with_tfidf"]
+    if (config := out / "model/config.json").exists() and not stands_alone:
+        config.rename(config.with_name(SEALED))
     return {
-        "format": FORMAT,
-        "longstory": version("longstory"),
         "classes": pipeline.classes_.tolist(),
-        "text_column": dataset.text,
-        "documents": len(table),
         "strategy": {"kind": described["kind"], "parameters": parameters, "files": files},
         "classifier": own | {"strategies": None, "datasets": None},
         "recipe": asdict(recipe),
@@ -126,7 +138,7 @@ def _refit(results: Results, run: dict[str, Any], with_test: bool, out: Path) ->
     }
 
 
-def _training_data(dataset: Dataset, studied: str, with_test: bool) -> tuple[pd.DataFrame, Fold]:
+def _training_data(dataset: Dataset, studied: str, with_test: bool) -> tuple[pd.DataFrame, Fold, pd.DataFrame]:
     """All the documents, whatever sample the study took; but of the user's own split, not the test set."""
     path = dataset.file
     if path and not path.exists():
@@ -135,7 +147,7 @@ def _training_data(dataset: Dataset, studied: str, with_test: bool) -> tuple[pd.
         raise _changed(path)
     if dataset.downloads:
         download(dataset.downloads, path := CACHE / "download" / dataset.downloads / "archive.tar.gz")
-    table, _ = filter_corpus(read_corpus(dataset, path), dataset.model_copy(update={"sample": None}))
+    table, _, test = documents_for(dataset.model_copy(update={"sample": None}), path, with_test=with_test)
     if "split" in table and not with_test:
         parts = make_folds(
             table, folds=2, dev="from_train", **dataset.model_dump(include={"length_bins", "keep_copies"})
@@ -144,9 +156,10 @@ def _training_data(dataset: Dataset, studied: str, with_test: bool) -> tuple[pd.
             f"Your {(parts['part'] == 'test').sum():,} test documents are left out. --with-test trains on them too."
         )
         used = parts["part"].isin(["train", "dev"])
-        return table[used], Fold.of(parts[used])
+        return table[used], Fold.of(parts[used]), test
     parts = table[["label", "words"]].assign(fold=1, group=groups_of(table))
-    return table, Fold.of(parts.assign(part=np.where(choose_dev(parts, dataset.length_bins, 1), "dev", "train")))
+    parts["part"] = np.where(choose_dev(parts, dataset.length_bins, 1), "dev", "train")
+    return table, Fold.of(parts), test
 
 
 def _card(results: Results, model: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from longstory.errors import LongstoryError
 Rows = NDArray[np.intp]
 Probabilities = NDArray[np.floating]
 
+MOST_EXACT = 2500  # documents; up to so many, each gets a held-out score. Of more, a part is enough.
+
 
 @dataclass(frozen=True)
 class Examples:

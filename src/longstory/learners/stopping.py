@@ -32,7 +32,7 @@ class Stopping:
         swings = np.sqrt(np.square(moved).mean(axis=1)) + 1e-9
         sureness, final = _lead(logits[:-1]) / swings[:, None], softmax(logits[-1], axis=1)
         levels = np.concatenate([[0], np.quantile(sureness[0], np.arange(1, LEVELS) / LEVELS), [np.inf]])
-        stages = [np.vstack([sureness >= level, np.ones(len(documents), bool)]).argmax(axis=0) for level in levels]
+        stages = [_first(sureness >= level) for level in levels]
         lost = [final.max(axis=1) - final[documents, logits[stage, documents].argmax(axis=1)] for stage in stages]
         read = [tokens[stage, documents].mean() for stage in stages]
         return cls(swings, levels, np.array(read), np.average(lost, axis=1, weights=weights))
@@ -42,9 +42,17 @@ class Stopping:
         place = np.flatnonzero(self.tokens <= budget)[-1] if budget else np.argmax(self.losses <= loss)
         return float(self.levels[place])
 
+    def stages(self, logits: NDArray[np.float64], level: float) -> NDArray[np.intp]:
+        """Where each document's reading ends, given every stage's logits."""
+        return _first(_lead(logits[:-1]) / self.swings[:, None] >= level)
+
     def settled(self, stage: int, logits: NDArray[np.float64], level: float) -> NDArray[np.bool_]:
         return _lead(logits) / self.swings[stage] >= level
 
 
 def _lead(logits: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.diff(np.sort(logits)[..., -2:])[..., 0]
+
+
+def _first(settled: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return np.vstack([settled, np.ones(settled.shape[1], bool)]).argmax(axis=0)

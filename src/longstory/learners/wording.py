@@ -3,7 +3,8 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,16 +12,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from longstory.batching import batches
-from longstory.characters import code_points, terms
+from longstory.characters import code_points, sentence_edges, terms
 from longstory.errors import LongstoryError
-from longstory.learners.examples import Examples, Rows
+from longstory.learners.examples import MOST_EXACT, Examples, Rows
 from longstory.learners.linear import Linear
 from longstory.learners.ridge import Scores, ridge_on_words
 from longstory.learners.words import weigh
 
 BITS = 22  # of a feature's hash. Exports depend on how the hashes are made.
 STIR = np.uint32(0x9E3779B1)
-MOST_EXACT = 2500  # documents; with more, logistic regression takes linear time, and the dev part is held out
 MOST_FEATURES, MOST_WEIGHTS = 200_000, 20_000_000  # of one view: the commonest are kept
 # Past so many characters a view is left out. It would outweigh the corpus, where there is enough to learn from words.
 MOST_CHARACTERS = {"words": np.inf, "pairs": 200e6, "characters": 30e6}
@@ -87,25 +87,46 @@ class View:
 
     @classmethod
     def fit(cls, name: str, counts: sparse.csr_array, examples: Examples) -> tuple[Self, Scores]:
-        """With the scores of the `held_out_rows`."""
+        """With the scores of the `held_out_rows`. On many documents it is logistic regression, in linear time."""
         holders = np.bincount(counts.indices)
         seen = np.flatnonzero(holders > (name != "words"))  # most pairs and runs occur once, and teach nothing
         most = min(MOST_FEATURES, MOST_WEIGHTS // examples.classes)
         features = np.sort(seen[np.argsort(-holders[seen], kind="stable")[:most]]).astype(np.int32)
         rarity = (np.log((1 + counts.shape[0]) / (1 + holders[features])) + 1).astype(np.float32)
-        X = _tfidf(counts, features, rarity)
+        X = weigh(_known(counts, _places(features), len(features)), rarity)
         exact = len(held_out_rows(examples)) == len(examples.labels)
         linear, scores = ridge_on_words(X, examples) if exact or not len(features) else Linear.fit_with_dev(X, examples)
         return cls(name, features, rarity, linear), scores
 
+    @cached_property
+    def places(self) -> NDArray[np.int32]:
+        return _places(self.features)
+
+    def known(self, wording: Wording) -> sparse.csr_array:
+        return _known(wording.counts[self.name], self.places, len(self.features))
+
     def scores(self, wording: Wording) -> Scores:
-        return self.linear.scores(_tfidf(wording.counts[self.name], self.features, self.rarity))
+        return self.linear.scores(weigh(self.known(wording), self.rarity))
 
     def evidence(self, wording: Wording) -> NDArray[np.float64]:
         """How much in each text speaks for or against any class."""
-        return _tfidf(wording.counts[self.name], self.features, self.rarity) @ np.square(self.linear.weights).sum(
-            axis=1
-        )
+        return weigh(self.known(wording), self.rarity) @ np.square(self.linear.weights).sum(axis=1)
+
+    def shares(self, pieces: Wording, contrast: NDArray[np.float64]) -> NDArray[np.float64]:
+        """What each piece of one text adds to its scores, with the classes weighed by `contrast`."""
+        counts = self.known(pieces)
+        whole = weigh(sparse.csr_array((total := counts.sum(axis=0))[None]), self.rarity).toarray()[0]
+        return counts @ (whole * (self.linear.weights @ contrast) / total.clip(min=1))
+
+
+def sway_of_words(views: list[View], weights: Any, text: str, contrast: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What each sentence adds to a blend of the views, spread over its characters."""
+    if not views:
+        return np.zeros(len(text))
+    edges = sentence_edges(text)
+    pieces = Wording.of([text[start:end] for start, end in pairwise(edges)], [view.name for view in views])
+    shares = weights[: len(views)] @ np.array([view.shares(pieces, contrast) for view in views])
+    return (shares / np.diff(edges)).repeat(np.diff(edges))
 
 
 def fit_views(wording: Wording, examples: Examples) -> tuple[list[View], list[Scores]]:
@@ -115,12 +136,14 @@ def fit_views(wording: Wording, examples: Examples) -> tuple[list[View], list[Sc
     return list(views), list(scores)
 
 
-def _tfidf(counts: sparse.csr_array, features: NDArray[np.int32], rarity: NDArray[np.float32]) -> sparse.csr_array:
-    places = np.zeros(2**BITS, np.int32)  # its pages are touched only where they are used
+def _places(features: NDArray[np.int32]) -> NDArray[np.int32]:
+    """For every hash, its column counted from 1, or 0."""
+    places = np.zeros(2**BITS, np.int32)
     places[features] = np.arange(1, len(features) + 1)
-    places = places[counts.indices]
-    known = places > 0
+    return places
+
+
+def _known(counts: sparse.csr_array, places: NDArray[np.int32], width: int) -> sparse.csr_array:
+    known = (places := places[counts.indices]) > 0
     starts = np.cumulative_sum(known, dtype=np.int32, include_initial=True)[counts.indptr]
-    return weigh(
-        sparse.csr_array((counts.data[known], places[known] - 1, starts), (counts.shape[0], len(features))), rarity
-    )
+    return sparse.csr_array((counts.data[known], places[known] - 1, starts), (counts.shape[0], width))

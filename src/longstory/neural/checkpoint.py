@@ -14,7 +14,7 @@ from transformers.utils import cached_file
 
 from longstory.errors import LongstoryError
 from longstory.files import read_json
-from longstory.neural.recipe import Recipe
+from longstory.neural.recipe import SEALED, Recipe
 
 # These count positions from after the padding index, so 514 positions hold 512 tokens.
 OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer", "mpnet"}
@@ -40,6 +40,10 @@ class Checkpoint:
 
     def _open(self, loader: Any, **options: Any) -> Any:
         try:
+            if (sealed := Path(self.name, SEALED)).is_file():
+                options["config"] = AutoConfig.from_pretrained(sealed, trust_remote_code=False)
+                if loader is AutoConfig:
+                    return options["config"]
             return loader.from_pretrained(self.name, revision=self.revision, trust_remote_code=False, **options)
         except Exception as error:  # the hub, the file formats and each architecture raise their own
             cause = str(error).strip().partition("\n")[0][:160]

@@ -18,6 +18,9 @@ POOLINGS = [
 ]
 E5 = re.compile(r"(^|/)(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?/?$")  # its card alone gives the prompt
 
+# An export's name for the config.json of a model that is only a part of it, so that transformers cannot answer from it.
+SEALED = "sealed-config.json"
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -1,6 +1,8 @@
 """Figures of what a choice costs, and of where strategies look and where they should."""
 
+from collections.abc import Iterator
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 from longstory.report.recommendation import choices
 from longstory.report.results import METRIC_NAMES, Results
 from longstory.report.style import BLUE, GREY, SERIES, Named, panels
+
+MOST_LABELS = 24
 
 
 def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
@@ -21,27 +25,19 @@ def pareto_front(table: pd.DataFrame) -> pd.DataFrame:
 def cost(results: Results, dataset: str) -> Named:
     if len(table := choices(results, dataset)) < 2:
         return
-    lines = list(table.sort_values("budget").groupby(["strategy", "classifier"], sort=False))
-    figure, (axes,) = panels([3.0 + 0.09 * len(lines)])
+    figure, (axes,) = panels([3.6])
     front = pareto_front(table)
     edge = [*front["seconds_per_1000"], table["seconds_per_1000"].max() * 1.2]
     axes.step(
-        edge, [*front["value"], front["value"].iloc[-1]], where="post", color=GREY, linestyle=":", label="Pareto front"
+        edge,
+        [*front["value"], front["value"].iloc[-1]],
+        where="post",
+        color=GREY,
+        linestyle=":",
+        label="best at its cost",
     )
-    # Seven colours against eight shapes, so no two lines of the first fifty look alike.
-    for ((strategy, classifier), rows), (colour, _), marker in zip(lines, cycle(SERIES), cycle("osD^vPX*")):
-        label = f"{strategy}, {classifier}" if table["classifier"].nunique() > 1 else strategy
-        axes.plot(rows["seconds_per_1000"], rows["value"], marker=marker, color=colour, linewidth=0.9, label=label)
-    if table["budget"].nunique() > 1:
-        for row in front.dropna(subset="budget").itertuples():
-            axes.annotate(
-                row.budget,
-                (row.seconds_per_1000, row.value),
-                (-3, 5),
-                textcoords="offset points",
-                ha="right",
-                fontsize=8,
-            )
+    for classifier, rows, (colour, marker) in _by_classifier(results, table):
+        axes.plot(rows["seconds_per_1000"], rows["value"], marker, color=colour, label=classifier)
     axes.set(
         title=f"Score against cost on {dataset}",
         xscale="log",
@@ -50,8 +46,9 @@ def cost(results: Results, dataset: str) -> Named:
     )
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: f"{x:g}"), minor_formatter=NullFormatter())
+    _label_points(axes, table if len(table) <= MOST_LABELS else front, "seconds_per_1000")
     axes.grid()
-    figure.legend(loc="outside lower center", ncols=3, fontsize=8)
+    figure.legend(loc="outside lower center", ncols=4, fontsize=8)
     yield "cost", figure
 
 
@@ -65,7 +62,7 @@ def reading(results: Results, dataset: str) -> Named:
     for row in table.drop(models.index).head(1).itertuples():
         axes.axhline(row.value, color=GREY, linestyle=":", label=f"{row.classifier}, which reads no tokens")
     curves = [run for run in results.runs if run["dataset"] == dataset and run["trainings"][0].get("curve")]
-    for (classifier, rows), (colour, marker) in zip(models.groupby("classifier", sort=False), cycle(SERIES)):
+    for classifier, rows, (colour, marker) in _by_classifier(results, models):
         axes.plot(rows["tokens_read"], rows["value"], marker, color=colour, label=classifier)
         for run in [run for run in curves if run["classifier"] == classifier][:1]:
             points = (
@@ -74,8 +71,7 @@ def reading(results: Results, dataset: str) -> Named:
             axes.plot(
                 points["tokens"], points[results.metric], color=colour, linewidth=1, label=f"{classifier}, until sure"
             )
-    axes.margins(x=0.08, y=0.1)
-    _label_points(axes, models)
+    _label_points(axes, models.head(MOST_LABELS), "tokens_read")
     axes.set(
         title=f"Score against tokens read on {dataset}",
         xlabel="Mean tokens that the model reads of a document",
@@ -86,16 +82,27 @@ def reading(results: Results, dataset: str) -> Named:
     yield "reading", figure
 
 
-def _label_points(axes: Axes, table: pd.DataFrame) -> None:
-    """From the top down. A label that would cover its neighbour moves below it."""
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    placed: list[tuple[float, float]] = []
-    for row in table.sort_values("value", ascending=False).itertuples():
-        x, y = (row.tokens_read - left) / (right - left), (row.value - bottom) / (top - bottom) - 0.015
-        y = min([y, *(other - 0.037 for near, other in placed if abs(near - x) < 0.15)])
+def _by_classifier(results: Results, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, tuple[str, str]]]:
+    """Each has the same colour and shape in every figure."""
+    for own, look in zip(results.settings["classifiers"], cycle(SERIES)):
+        if len(rows := table[table["classifier"] == own["name"]]):
+            yield own["name"], rows, look
+
+
+def _label_points(axes: Axes, table: pd.DataFrame, across: str) -> None:
+    """From the top down. A label that would cover its neighbour moves below it, with a line to its point."""
+    axes.margins(x=0.1, y=0.15)
+    axes.autoscale_view()
+    table, placed = table.sort_values("value", ascending=False), list[tuple[float, float]]()
+    points = (axes.transScale + axes.transLimits).transform(table[[across, "value"]].to_numpy(float))
+    for row, (x, level) in zip(table.itertuples(), points, strict=True):
+        y = min([level, *(other - 0.034 for near, other in placed if abs(near - x) < 0.2)])
         placed.append((x, y))
-        side, shift = ("right", -0.015) if x > 0.7 else ("left", 0.015)
-        axes.text(x + shift, y, row.shown, transform=axes.transAxes, ha=side, va="center", fontsize=7.5)
+        side, shift = ("right", -0.025) if x > 0.8 else ("left", 0.025)
+        name = row.strategy + (f" at {row.budget}" if table["budget"].nunique() > 1 and pd.notna(row.budget) else "")
+        line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "relpos": (int(shift < 0), 0.5), "shrinkA": 0}
+        style: dict[str, Any] = {"ha": side, "va": "center", "fontsize": 7.5, "arrowprops": line}
+        axes.annotate(name, (x, level), (x + shift, y), xycoords="axes fraction", **style)
 
 
 def signal(results: Results, dataset: str) -> Named:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from longstory.report.cost_figures import cost, positions, reading, signal
+from longstory.report.error_figures import errors
 from longstory.report.results import METRIC_NAMES, Results, rows_of
 from longstory.report.style import BLUE, GREY, SERIES, VERDICTS, VERMILION, Named, panels
 from longstory.report.word_lists import distinct_lists, most_important
@@ -30,6 +31,7 @@ def figures(results: Results) -> Named:
             reading,
             positions,
             signal,
+            errors,
         ):
             for name, figure in make(results, dataset):
                 yield f"{name}-{dataset}", figure

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from longstory.files import read_json
 from longstory.report.cost_figures import looks
-from longstory.report.recommendation import failures, recommend
-from longstory.report.results import METRIC_NAMES, Results, rows_of
+from longstory.report.mistakes import by_class, described, trust
+from longstory.report.opening import Opening
+from longstory.report.plain import classifier_in_words, metric_in_words, strategy_in_words
+from longstory.report.recommendation import failures, reasons
+from longstory.report.results import KEY, METRIC_NAMES, Results, rows_of
 from longstory.report.typeset import Table, cell
 
 MOST_CLASSES = 10
@@ -34,6 +38,10 @@ def page(results: Results, tables: list[Table], figures: Path) -> str:
         settings=results.settings,
         repeats=1 + max(training.get("repeat", 0) for run in results.runs for training in run["trainings"]),
         failures=failures(results),
+        about_metric=metric_in_words(results),
+        about_strategy=partial(strategy_in_words, results),
+        about_classifier=partial(classifier_in_words, results),
+        described=described,
         metric=METRIC_NAMES[results.metric],
         datasets=[_dataset(results, name, by_name, figures) for name in results.datasets],
     )
@@ -49,12 +57,16 @@ def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Pat
             return None
         return Table(key, tables[key].caption, rows.iloc[:, :columns]).readable()
 
-    own = rows_of(results.ranking, name)
+    own, opening = rows_of(results.ranking, name), Opening(results, name)
     left, right = own[["low", "value"]].min(axis=None), own[["high", "value"]].max(axis=None)
     documents, dropped, folds = (results.data(each, name) for each in ("documents", "dropped", "folds"))
     return {
         "name": name,
-        "advice": recommend(results, name),
+        "opening": opening,
+        "reasons": reasons(results, name),
+        "errors": opening.errors,
+        "precision": by_class(opening.errors | {"classes": opening.errors["classes"][: 3 * MOST_CLASSES]}).readable(),
+        "trust": list(trust(opening.errors)),
         "families": [(title, rows.to_dict("records")) for title, rows in results.families(name)],
         "place": lambda value: round(100 * (value - left) / ((right - left) or 1), 1),
         "figure": figure,
@@ -63,7 +75,7 @@ def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Pat
         "more_classes": documents["label"].nunique() > MOST_CLASSES,
         "sweeps": [sweep for sweep, _, _ in results.sweeps()],
         "looks": looks(results, name).to_dict("records"),
-        "examples": list(_examples(results, name)),
+        "examples": list(_examples(results, results.run(opening.pick))),
         "documents": len(documents),
         "classes": documents["label"].value_counts().to_dict(),
         "words": documents["words"].describe().round().fillna(0).astype(int).to_dict(),
@@ -73,16 +85,19 @@ def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Pat
     }
 
 
-def _examples(results: Results, dataset: str) -> Iterator[dict[str, Any]]:
+def _examples(results: Results, winner: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The winner's version comes first. Another that keeps everything has nothing to show."""
     for example in read_json(results.path("data/examples.json")):
-        if example["dataset"] == dataset:
+        if example["dataset"] == winner["dataset"]:
             versions: dict[str, Any] = {}
-            for kept in example["kept"]:
-                if kept.get("spans") != [[0, len(example["text"])]]:
-                    name = kept["strategy"] + (f" at {kept['budget']}" if kept["budget"] else "")
-                    versions.setdefault(
-                        name, _pieces(example["text"], kept["spans"]) if "spans" in kept else [(kept["text"], True)]
-                    )
+            for kept in sorted(example["kept"], key=lambda kept: any(kept[name] != winner[name] for name in KEY)):
+                name = kept["strategy"] + (f" at {kept['budget']}" if kept["budget"] else "")
+                if "spans" not in kept:
+                    versions.setdefault(name, [(kept["text"], True)])
+                elif kept["spans"] != [[0, len(example["text"])]]:
+                    versions.setdefault(name, _pieces(example["text"], kept["spans"]))
+                elif not versions:
+                    versions[f"{name}, which cuts nothing beforehand"] = [(example["text"], False)]
             yield example | {"versions": list(versions.items())[:MOST_VERSIONS]}
 
 

@@ -26,7 +26,9 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     table["kind"] = table["classifier"].map(kinds)
     table["shown"] = [results.shown(row.classifier, row.strategy, dataset) for row in table.itertuples()]
     table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
-    return table.sort_values(["value", "holds"], ascending=False, kind="stable", ignore_index=True)
+    # A mix that never needed its model is a model of words, and gives way to the plain one if that was run.
+    table["useful"] = (table["tokens_read"] > 0) | ~((table["kind"] == "tfidf") & table["budget"].isna()).any()
+    return table.sort_values(["value", "useful", "holds"], ascending=False, kind="stable", ignore_index=True)
 
 
 def _name(row: Any, with_classifier: bool) -> str:
@@ -37,7 +39,7 @@ def _name(row: Any, with_classifier: bool) -> str:
 def recommended(table: pd.DataFrame) -> pd.Series:
     """Of a table of choices: the cheapest that is shown to hold the top score, or else the top one."""
     cost = table["seconds_per_1000"]
-    holding = cost[table["holds"] & (cost < CHEAPER * cost.iloc[0])]
+    holding = cost[table["holds"] & table["useful"] & (cost < CHEAPER * cost.iloc[0])]
     return table.loc[holding.index[holding * CHEAPER <= holding.min()][0] if len(holding) else 0]
 
 
@@ -49,26 +51,25 @@ def failures(results: Results) -> list[str]:
     ]
 
 
-def recommend(results: Results, dataset: str) -> list[str]:
-    """The first sentence is the advice. The rest say how far the data backs it."""
+def reasons(results: Results, dataset: str) -> list[str]:
+    """Why the recommended choice is, and how far the data backs it."""
     table = choices(results, dataset)
     best, pick, margin = table.iloc[0], recommended(table), results.settings["margin"]
     cheaper = table[table["seconds_per_1000"] < CHEAPER * best["seconds_per_1000"]]
-    ties = table[1:][table["verdict"][1:] != "worse"]
+    ties = table[1:].query("verdict != 'worse' and useful")
     if pick.name != best.name:
         advice = (
-            f"Use {pick['name']}: it is the cheapest choice shown to be within {margin:g} of the best, "
-            f"at {_share(pick, best)} of its cost."
+            f"It is the cheapest choice shown to be within {margin:g} of the best, at {_share(pick, best)} of its cost."
         )
     elif len(table) == 1:
-        advice = f"{best['name']} is the only choice here, so nothing was compared."
+        advice = "It is the only choice here, so nothing was compared."
     elif len(ties):
-        advice = f"Use {best['name']}, though the data cannot show that it beats {_listed(ties['name'])}."
+        advice = f"It has the top score, though the data cannot show that it beats {_listed(ties['name'])}."
         if "might_gain" in table and pd.notna(lost := table["might_gain"].max()):
             metric = METRIC_NAMES[results.metric]
             advice += f" With 95% confidence, taking it loses at most {lost:.3f} in {metric} against any other."
     else:
-        advice = f"Use {best['name']}: it is shown to beat every other choice."
+        advice = "It is shown to beat every other choice."
     sentences = [advice, _top_score(results, dataset, best)]
     if pick.name == best.name and len(undecided := cheaper[cheaper["verdict"] == "inconclusive"]):
         rival = undecided.iloc[0]
@@ -79,8 +80,12 @@ def recommend(results: Results, dataset: str) -> list[str]:
             f"{rival['name']} costs {_share(rival, best)} as much, and the data cannot tell whether it is within "
             f"{margin:g}" + ("." if pd.isna(needed) else f"; roughly {int(float(f'{needed:.2g}')):,} documents would.")
         )
-    cautions = [*results.study["cautions"].get(dataset, []), *_cautions(results, table)]
-    return [*sentences, *_against_words(table), *_against_baseline(results, dataset), *cautions]
+    return [*sentences, *_against_words(table), *_against_baseline(results, dataset)]
+
+
+def cautions(results: Results, dataset: str) -> list[str]:
+    """What weakens the result."""
+    return [*results.study["cautions"].get(dataset, []), *_cautions(results, choices(results, dataset))]
 
 
 def _top_score(results: Results, dataset: str, best: pd.Series) -> str:

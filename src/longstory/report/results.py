@@ -87,10 +87,9 @@ class Results:
     @cached_property
     def runs(self) -> list[dict[str, Any]]:
         runs = read_json(self.path("data/runs.json"))
-        classifiers = {each["name"]: each for each in self.settings["classifiers"]}
         for run in runs if self.study["format"] == 1 else ():
             own = {
-                "model": classifiers[run["classifier"]],
+                "model": self.classifier(run["classifier"]),
                 "writer": self.study["strategies"][run["strategy"]]["parameters"],
             }
             run |= {role: each.get("model") and str(Path(each["model"]).expanduser()) for role, each in own.items()}
@@ -128,13 +127,17 @@ class Results:
 
     def shown(self, classifier: str, strategy: str, dataset: str) -> str:
         """A strategy's name, and for one that keeps everything, what the classifier reads of that."""
-        own = (
-            run
-            for run in self.runs
-            if (run["dataset"], run["classifier"], run["strategy"]) == (dataset, classifier, strategy)
-        )
+        own = (run for run in self.runs if [run[name] for name in KEY[:3]] == [dataset, classifier, strategy])
         reach = next(own)["reach"] if self.study["strategies"][strategy]["kind"] == "full" else None
         return f"{strategy} ({reach})" if reach else strategy
+
+    def run(self, row: pd.Series) -> dict[str, Any]:
+        """The record of the run that a table's row is about."""
+        names = [None if pd.isna(row[name]) else row[name] for name in KEY]
+        return next(run for run in self.runs if [run[name] for name in KEY] == names)
+
+    def classifier(self, name: str) -> dict[str, Any]:
+        return next(each for each in self.settings["classifiers"] if each["name"] == name)
 
     def families(self, dataset: str) -> Iterator[tuple[str, pd.DataFrame]]:
         """A dataset's rankings, one for each classifier and budget, with a title."""
@@ -148,7 +151,7 @@ class Results:
 
     def has_model(self, classifier: str) -> bool:
         """Whether it reads tokens, and not words alone."""
-        return any("model" in each for each in self.settings["classifiers"] if each["name"] == classifier)
+        return "model" in self.classifier(classifier)
 
     @property
     def datasets(self) -> list[str]:

@@ -30,9 +30,6 @@ class Table:
         caption, cells = self.readable()
         sides = ["left" if self._is_text(name) else "right" for name in cells.columns]
 
-        def markdown(text: str) -> str:
-            return MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
-
         def latex(text: str) -> str:
             return text.translate(LATEX_SPECIAL)
 
@@ -67,6 +64,10 @@ class Table:
         return any(
             heading(name) == shown and not pd.api.types.is_numeric_dtype(column) for name, column in self.rows.items()
         )
+
+
+def markdown(text: str) -> str:
+    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", text)
 
 
 def heading(name: str) -> str:

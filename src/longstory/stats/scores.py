@@ -13,7 +13,7 @@ from longstory.stats.uncertainty import LEVEL, ROUNDING, uncertainty
 COLUMNS = [*KEY, "metric", "value", "fold_mean", "fold_sd", "low", "high"]
 
 
-def scores(predictions: Predictions, *, resamples: int = 10_000) -> pd.DataFrame:
+def scores(predictions: Predictions, *, resamples: int = 10_000, one_model: bool = False) -> pd.DataFrame:
     """A row for each run and metric.
 
     `value` is pooled over folds and averaged over seeds; `low` and `high` are its 95% interval.
@@ -25,14 +25,15 @@ def scores(predictions: Predictions, *, resamples: int = 10_000) -> pd.DataFrame
             estimates = [estimate(metric, run) for metric in METRICS]
             for pooled, draws in zip(estimates, resample(estimates, resamples), strict=True):
                 folds = pd.Series(by_fold(pooled.metric, run).mean(axis=0))
-                values = (pooled.metric, pooled.value, folds.mean(), folds.std(), *_interval(pooled, draws))
+                interval = _interval(pooled, draws, one_model)
+                values = (pooled.metric, pooled.value, folds.mean(), folds.std(), *interval)
                 rows.append(run.key | dict(zip(COLUMNS[len(KEY) :], values, strict=True)))
     return table(rows, COLUMNS)
 
 
-def _interval(pooled: Estimate, draws: np.ndarray) -> np.ndarray:
+def _interval(pooled: Estimate, draws: np.ndarray, one_model: bool) -> np.ndarray:
     """Student's interval, and longer on a side where the resamples have a long tail, as near a perfect score."""
-    shape, reach = np.array([-1.0, 1.0]), uncertainty(pooled, draws).reach()
+    shape, reach = np.array([-1.0, 1.0]), uncertainty(pooled, draws, one_model=one_model).reach()
     if draws.std() > ROUNDING:
         ends = np.quantile(draws - draws.mean(), [LEVEL / 2, 1 - LEVEL / 2])
         shape *= np.maximum(abs(ends) / (draws.std() * ndtri(1 - LEVEL / 2)), 1)

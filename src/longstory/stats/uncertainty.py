@@ -32,18 +32,17 @@ class Uncertainty:
     error: float
     freedom: float
     groups: float = np.inf
+    factor: float = TRAINING_FACTOR
 
     def reach(self, level: float = LEVEL) -> float:
         """Half the width of the two-sided interval."""
         t = stdtrit(self.freedom, 1 - level / 2)
-        room = np.maximum(1 - TRAINING_FACTOR * t**2 / self.groups, ROUNDING)
+        room = np.maximum(1 - self.factor * t**2 / self.groups, ROUNDING)
         return float(np.minimum(self.error * t / np.sqrt(room), WIDEST))
 
     def chance_above(self, distance: float) -> float:
         """The chance that an estimate lies so far above the truth, or farther."""
-        return float(
-            stdtr(self.freedom, -distance / np.sqrt(self.error**2 + TRAINING_FACTOR * distance**2 / self.groups))
-        )
+        return float(stdtr(self.freedom, -distance / np.sqrt(self.error**2 + self.factor * distance**2 / self.groups)))
 
 
 @dataclass(frozen=True)
@@ -59,20 +58,21 @@ class Luck:
         return self.seen - self.explained
 
 
-def uncertainty(estimate: Estimate, draws: np.ndarray) -> Uncertainty:
-    """The spread of the resamples, widened for the variance of training."""
+def uncertainty(estimate: Estimate, draws: np.ndarray, *, one_model: bool = False) -> Uncertainty:
+    """The spread of the resamples; widened for the variance of training, unless `one_model` is judged as it is."""
+    factor = 1 if one_model else TRAINING_FACTOR
     groups = estimate.documents.groups
     if groups < 2 or np.isnan(estimate.value):
         return Uncertainty(np.nan, np.nan)
     sampling = float(draws.var()) * groups / (groups - 1)
     one_group = one_error(estimate.metric, estimate.documents) * len(estimate.documents.truth) / groups
-    shared = TRAINING_FACTOR * (sampling + UNSEEN_ERRORS * one_group**2)
+    shared = factor * (sampling + UNSEEN_ERRORS * one_group**2)
     # A training that went well or badly shows in both its fold and its seed, so only the larger counts.
     luck = max(Luck(), _between_folds(estimate, sampling), _between_seeds(estimate), key=lambda x: x.excess)
     variance = shared + luck.excess
     # Satterthwaite 1946: a few folds or seeds tell little about their own variance.
     freedom = variance**2 / (shared**2 / (groups - 1) + luck.seen**2 / luck.freedom)
-    return Uncertainty(variance**0.5, freedom, groups)
+    return Uncertainty(variance**0.5, freedom, groups, factor)
 
 
 def _between_folds(estimate: Estimate, sampling: float) -> Luck:

@@ -14,11 +14,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from longstory.cache.receipts import failures
+from longstory.corpus.holdout import NEAR_COPY
 from longstory.errors import LongstoryError
 from longstory.files import read_json, remove, replacing, write_json
 from longstory.parquet import read_facts, write_table
 from longstory.report.folder import CONCLUSIONS
 from longstory.report.results import FORMAT, KEY, write_csv
+from longstory.stats.quality import MISTAKES
 from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
 from longstory.steps.signal import locate_signal
 
@@ -58,13 +60,15 @@ def aggregate(
         )
 
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    examples, records = [], []
+    examples, records, mistakes = [], [], []
     for dataset, own in groupby(runs, itemgetter("dataset")):
         first, *others = own
         corpus, folds = _read_corpus(first["documents"]), pd.read_parquet(first["folds"], filters=[("repeat", "==", 0)])
         said[dataset] += folds.attrs.pop("cautions")
+        dropped = pd.read_parquet(first["dropped"])
+        said[dataset] += _left_out(dropped)
         shown = pick_examples(corpus, folds) if settings["show_text"] else {}
-        for name, table in _corpus_tables(corpus, pd.read_parquet(first["dropped"]), folds).items():
+        for name, table in _corpus_tables(corpus, dropped, folds).items():
             tables[name].append(table.assign(dataset=dataset)[["dataset", *table]])
         corpus, lists = corpus.drop(columns="text"), {}
         for run in (first, *others):
@@ -75,6 +79,7 @@ def aggregate(
                 for seed, table in by_seed.items()
                 for fold in table.attrs["folds"]
             ]
+            mistakes.append(_names(run) | {"mistakes": _mistakes(trainings, corpus["id"], settings["show_text"])})
             spent = _costs(run["unit"], kept, pd.concat(by_seed.values()), shortening, trainings)
             for name, table in {"costs": spent, **describe_kept(corpus, kept)}.items():
                 tables[name].append(pd.DataFrame(_names(run), table.index).join(table))
@@ -92,7 +97,7 @@ def aggregate(
         tables["word_lists"].append(pd.DataFrame(words, columns=list(WORD_LIST)).astype(WORD_LIST))
         examples += [{"dataset": dataset, **example} for example in shown.values()]
 
-    for outdated in CONCLUSIONS:
+    for outdated in (*CONCLUSIONS, "data/tested.json"):
         remove(folder / outdated)
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
     whole = {name: table.astype({"budget": "Int64"}) if "budget" in table else table for name, table in whole.items()}
@@ -101,6 +106,7 @@ def aggregate(
     for name, table in whole.items():
         write_table(table, folder / "data" / f"{name}.parquet")
     write_json(examples, folder / "data" / "examples.json")
+    write_json(mistakes, folder / "data" / "mistakes.json")
     write_json(records, folder / "data" / "runs.json")
     fetched = {path.parent.name: read_json(path) for path in cards}
     facts = {
@@ -117,6 +123,21 @@ def _names(run: dict[str, Any]) -> dict[str, Any]:
     return {name: run[name] for name in KEY}
 
 
+def _left_out(dropped: pd.DataFrame) -> Iterator[str]:
+    if copies := (dropped["reason"] == NEAR_COPY).sum():
+        yield f"{copies:,} copies or near copies of test documents were left out of training."
+    if len(classes := dropped["label"][dropped["reason"] == "class set aside"].unique()):
+        named = ", ".join(repr(name[:40]) for name in classes[:5]) + " and others" * (len(classes) > 5)
+        yield f"The model never answers {named}: too rare to learn and test, or otherwise set aside."
+
+
+def _mistakes(trainings: list[dict[str, Any]], ids: pd.Series, show_text: bool) -> list[dict[str, Any]]:
+    """The surest of the first seed's. They quote documents, so they are taken out of the trainings' record."""
+    found = [(training["seed"], each) for training in trainings for each in training.pop("mistakes", [])]
+    first = sorted((each for seed, each in found if seed == trainings[0]["seed"]), key=lambda each: -each["confidence"])
+    return [each | {"id": ids[each["id"]], "quoted": each["quoted"] * show_text} for each in first[:MISTAKES]]
+
+
 def _encodings(indexes: list[Path]) -> dict[str, int]:
     distinct = pa.concat_tables(map(pq.read_table, indexes)).group_by(["store", "key"]).aggregate([]) if indexes else []
     return {"wanted": sum(read_facts(path)["wanted"] for path in indexes), "distinct": len(distinct)}
@@ -131,7 +152,7 @@ def _read_corpus(path: Path) -> pd.DataFrame:
 def _corpus_tables(corpus: pd.DataFrame, dropped: pd.DataFrame, folds: pd.DataFrame) -> dict[str, pd.DataFrame]:
     parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(["fold", "part", "label"])
     documents, used = corpus[["id", "label", "words"]], corpus.index.isin(folds["row"][folds["part"] != "unused"])
-    copies = documents[~used].assign(reason="near copy of a test document", same_as="")
+    copies = documents[~used].assign(reason=NEAR_COPY, same_as="")
     return {
         "documents": documents[used],
         "dropped": pd.concat([dropped, copies]),

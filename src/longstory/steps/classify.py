@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from longstory.cache.receipts import BY_TEXT
 from longstory.classify.classifier import Context, Read, make_classifier
 from longstory.classify.usage import recipe_for
+from longstory.explanation import quoted
 from longstory.files import read_json, remove
 from longstory.learners.examples import Probabilities
 from longstory.parquet import read_column, read_facts, write_table
 from longstory.pipeline import Fold, Pipeline
 from longstory.progress import Progress
-from longstory.stats.metrics import METRICS, score
+from longstory.shorten.document import Shortened
+from longstory.stats.metrics import score
+from longstory.stats.quality import surest_mistakes
 from longstory.steps.handover import read_folds, shortened_texts
 from longstory.study.classifier import load_classifier
 
@@ -55,11 +58,13 @@ def classify(
         with suppress(OSError, ValueError):
             finished[key] = pd.read_parquet(file)
     progress = Progress("folds", len(parts) - len(finished))
-    for number, texts in shortened_texts(sources, shortened):
+    for number, kept in shortened_texts(sources, shortened):
         if served := [key for key, fold in parts.items() if key not in finished and number in (None, fold.number)]:
-            read = pipeline.classifier.read(texts, sources)
+            read = pipeline.classifier.read([each.text for each in kept], sources)
         for key in served:
             table, facts = _train_and_test(pipeline, read, labels, parts[key], int(seed), files[key].with_suffix(""))
+            if not key[0]:
+                facts["mistakes"] = _mistakes(pipeline, read, table, labels, sources, kept)
             finished[key] = table.assign(repeat=key[0])
             finished[key].attrs = facts | {"repeat": key[0]}
             write_table(finished[key], files[key], **finished[key].attrs)
@@ -75,14 +80,17 @@ def _train_and_test(
     started = time.perf_counter()
     pipeline.fit_classifier(read.features, labels, fold, seed, work)
     trained, classifier, classes = time.perf_counter(), pipeline.classifier, pipeline.classes_
-    probabilities = classifier.predict_proba(features := read.features[fold.test]).astype(np.float32)
+    decision, features = pipeline.decision_, read.features[fold.test]
+    probabilities = decision.calibrate(classifier.predict_proba(features)).astype(np.float32)
     predicting, (tokens, reading) = time.perf_counter() - trained, classifier.spent(read, fold.test)
     every, truth = np.unique(labels), labels[fold.test]
 
     def scores(found: Probabilities) -> dict[str, float | None]:
+        """Of the study's metric, which ranks the probabilities or counts the answers."""
+        found, metric = decision.calibrate(found), classifier.context.metric
+        found = found if metric == "roc_auc" else found * decision.favour
         whole = pd.DataFrame(found, columns=classes).reindex(columns=every, fill_value=0).to_numpy()
-        values = {metric: score(metric, every.searchsorted(truth), whole) for metric in METRICS}
-        return {metric: None if np.isnan(value) else value for metric, value in values.items()}
+        return {metric: None if np.isnan(value := score(metric, every.searchsorted(truth), whole)) else value}
 
     facts = {
         "fold": fold.number,
@@ -101,6 +109,19 @@ def _train_and_test(
         "group": fold.groups[fold.test],
         "tokens": tokens,
         "cut": read.cut[fold.test],
-        "predicted": classes[probabilities.argmax(axis=1)],
+        "predicted": classes[decision.answer(probabilities)],
     }).join(by_class.add_prefix("p_"))  # fmt: skip
     return table, facts
+
+
+def _mistakes(
+    pipeline: Pipeline, read: Read, table: pd.DataFrame, labels: Any, sources: list[str], kept: list[Shortened]
+) -> list[dict[str, Any]]:
+    """With the passages behind each. Where those would take the model another pass, with the start of what it read."""
+    found = surest_mistakes(table.assign(label=labels[table["row"]], id=table["row"]))
+    for mistake in found:
+        row = mistake["id"]
+        probabilities = table.loc[table["row"] == row, [f"p_{name}" for name in pipeline.classes_]].to_numpy()
+        passages = pipeline.own_account(read.features[np.array([row])], sources[row], kept[row], probabilities)
+        mistake["quoted"] = [(kept[row].text[:600], True)] if passages is None else quoted(sources[row], passages[:3])
+    return found

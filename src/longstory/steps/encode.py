@@ -20,7 +20,8 @@ def encode(
     recipe = recipe_for(model, encoding, **limit)
 
     def versions() -> Iterator[list[str]]:
-        for _, texts in shortened_texts(sources, shortened):
+        for _, kept in shortened_texts(sources, shortened):
+            texts = [each.text for each in kept]
             yield passages_of(texts, encoding)[0] if recipe.layers else texts
 
     return Vectorizer(model, recipe, encoding["precision"], BY_TEXT, encoding["chunked"]).store.index(

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from longstory.parquet import read_batches
 from longstory.pipeline import Fold
-from longstory.shorten.document import as_spans, join
+from longstory.shorten.document import Shortened, as_spans, join
 
 
 def read_folds(path: Path, *, repeating: bool = False) -> dict[tuple[int, int], Fold]:
@@ -18,10 +19,13 @@ def read_folds(path: Path, *, repeating: bool = False) -> dict[tuple[int, int], 
     return {(int(repeat), int(number)): Fold.of(own) for (repeat, number), own in table.groupby(["repeat", "fold"])}
 
 
-def shortened_texts(sources: list[str], shortened: Path) -> Iterator[tuple[int | None, list[str]]]:
-    """Each fold with all documents' texts; or, if the strategy learns nothing, None with the only ones."""
-    parts = (part.to_pydict() for part in read_batches(shortened, ["fold", "spans", "text"]))
-    rows = (row for part in parts for row in zip(part["fold"], part["spans"], part["text"], strict=True))
-    for fold, version in groupby(rows, key=itemgetter(0)):
-        both = zip(sources, version, strict=True)
-        yield fold, [text if spans is None else join(source, as_spans(spans)) for source, (_, spans, text) in both]
+def shortened_texts(sources: list[str], shortened: Path) -> Iterator[tuple[int | None, list[Shortened]]]:
+    """Each fold with what it keeps of all documents; or, if the strategy learns nothing, None with the only version."""
+    parts = (part.to_pydict().values() for part in read_batches(shortened, ["fold", "spans", "text", "length"]))
+    for fold, version in groupby((row for part in parts for row in zip(*part, strict=True)), key=itemgetter(0)):
+        yield fold, [_kept(source, *row[1:]) for source, row in zip(sources, version, strict=True)]
+
+
+def _kept(source: str, spans: Any, text: str, length: int) -> Shortened:
+    spans = None if spans is None else as_spans(spans)
+    return Shortened(text if spans is None else join(source, spans), spans, length)

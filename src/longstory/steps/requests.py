@@ -12,7 +12,7 @@ from longstory.files import read_json
 
 # Copies of the weights that a job holds, and its minutes for each MB of text with a base-sized model.
 # Fine-tuning holds weights, gradients, two moments and the best epoch; the others a model and a batch.
-NEURAL = {"finetune": (7, 3), "summarize": (5, 6), "encode": (2, 1)}
+NEURAL = {"finetune": (7, 3), "summarize": (5, 6), "encode": (2, 1), "score_choice": (7, 3)}
 
 
 @dataclass(frozen=True)

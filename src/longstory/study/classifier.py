@@ -10,6 +10,7 @@ from longstory.study.base import Name, Settings, Some
 
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LARGER = {ENGLISH: "intfloat/e5-base-v2"}
 
 
 class AnyKind(Settings):
@@ -19,6 +20,8 @@ class AnyKind(Settings):
     """What the results call it. By default, its kind."""
     class_weight: Literal["balanced"] | None = None
     """`balanced` makes every class weigh the same in training."""
+    calibrate: bool = True
+    """Correct its probabilities on held-out training documents, and answer by the rule that suits the metric."""
     strategies: Some[str] | None = None
     """Run it with these strategies alone, such as `[full]` for a reference."""
     datasets: Some[str] | None = None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from longstory.study.base import Name, Settings
 
@@ -44,6 +44,8 @@ class Filtering(Settings):
     """The longest document to keep, inclusive."""
     top_classes: PositiveInt | None = None
     """Keep only this many of the commonest classes, counted before the length filter."""
+    without_classes: list[str] = Field(default=[])
+    """Classes to set aside, such as those with a single document."""
     sample: PositiveInt | None = None
     """Keep a stratified, seeded sample of this many documents."""
     keep_copies: bool = False
@@ -58,6 +60,8 @@ class Dataset(Filtering, Reading):
 
     name: Name
     """What the results call it."""
+    test: bool | str = False
+    """A file of test documents, or `true` for your own split's. They are kept from the study, and judge its choice."""
     length_bins: list[PositiveInt] | None = None
     """The upper ends, inclusive, of the length strata but the last. By default, quantiles."""
     optional: bool = False
@@ -66,6 +70,10 @@ class Dataset(Filtering, Reading):
     @property
     def file(self) -> Path | None:
         return Path(self.path).expanduser() if self.path else None
+
+    @property
+    def test_file(self) -> Path | None:
+        return Path(self.test).expanduser() if isinstance(self.test, str) else None
 
     @property
     def downloads(self) -> str | None:

@@ -1,0 +1,79 @@
+"""How long a study will take on this machine."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from joblib import cpu_count
+
+from longstory.cli.task import Choice, Task
+from longstory.hardware import best_precision, gpus
+from longstory.study.classifier import ENGLISH, MULTILINGUAL, Finetune, Mix
+
+LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
+# Of the English model on one core, or on one GPU; and the fp32 arithmetic of such a core.
+TOKENS_PER_SECOND, GFLOPS = {"fp32": 1300, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
+START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
+WORD_TOKENS_PER_SECOND = 500_000  # on one core, for each fit on words
+
+
+@dataclass(frozen=True)
+class Effort:
+    task: Task
+    slowness: float = 1
+    """Of this machine, against the table's."""
+
+    @classmethod
+    def measured(cls, task: Task) -> Self:
+        matrix, started, products = np.ones((768, 768), np.float32), time.perf_counter(), 0
+        while (taken := time.perf_counter() - started) < 0.5:
+            matrix @ matrix
+            products += 1
+        return cls(task, GFLOPS[best_precision()] * cpu_count() ** 0.9 / (products * 2 * 768**3 / 1e9 / taken))
+
+    def seconds(self, choices: Sequence[Choice], sample: int, done: dict[Any, float] | None = None) -> float:
+        """`done` is the `work` of earlier studies, which the cache holds."""
+        work, done = self.work(choices, sample), done or {}
+        loading = LOADING * any("model" in classifier for classifier, _ in choices)
+        return self.slowness * (START + loading + sum(max(each - done.get(key, 0), 0) for key, each in work.items()))
+
+    def work(self, choices: Sequence[Choice], sample: int) -> dict[Any, float]:
+        """Seconds, by what they make. Choices that read the same texts share them."""
+        task, work = self.task, dict[Any, float]()
+        documents = min(sample, task.documents)
+        fits = task.folds * task.study(choices, sample)["repeats"]
+        words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count()
+        for classifier, strategy in choices:
+            whole = classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full"
+            work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 5000)
+            work[strategy, documents] = JOB + words * (1 + 3 * task.folds * (strategy in LEARNING))
+            versions = task.folds if strategy in LEARNING else 1
+            if classifier["kind"] == "finetune":
+                passes = (task.folds - 1) * Finetune.model_fields["epochs"].default * 3.5
+                work[classifier["name"], documents] = documents * passes * self.reading(classifier, strategy)
+            elif "model" in classifier:
+                texts = classifier["model"], strategy.replace("until_sure", "full"), documents * (strategy in LEARNING)
+                work[texts] = max(work.get(texts, 0), documents * versions * self.reading(classifier, strategy))
+        return work
+
+    def testing(self, choices: Sequence[Choice], sample: int) -> float:
+        """For refitting the dearest choice on all the documents, and scoring it on the test set."""
+        task = self.task
+        new = task.tested + max(task.documents - sample, 0)
+        tuning = {"finetune": task.documents * Finetune.model_fields["epochs"].default * 3.5}
+        dearest = max((new + tuning.get(each["kind"], 0)) * self.reading(each, strategy) for each, strategy in choices)
+        words = 4 * (task.documents + task.tested) * task.tokens.mean() / WORD_TOKENS_PER_SECOND
+        return self.slowness * (JOB + words + dearest) if task.tested else 0
+
+    def reading(self, classifier: dict[str, Any], strategy: str) -> float:
+        """Seconds for its model to read one document."""
+        if "model" not in classifier:
+            return 0
+        passages = classifier.get("most_passages", Mix.model_fields["most_passages"].default)
+        most = 512 if classifier["kind"] == "finetune" else passages * Mix.model_fields["passage_tokens"].default
+        tokens = self.task.tokens.clip(max=most if strategy in ("full", "until_sure") else self.task.budget).mean()
+        rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
+        heavier = 1 if classifier["model"] in (ENGLISH, MULTILINGUAL) else 3.5  # any other is taken for base-sized
+        return tokens * heavier / rate
