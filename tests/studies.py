@@ -15,6 +15,7 @@ from longstory.study.study import load_study
 ROOT = Path(__file__).parents[1]
 # In a job too, a warning about what the package does is shown, and fails the test.
 WARNINGS = "always::DeprecationWarning,ignore:type builtins:DeprecationWarning,ignore:::pulp.pulp,ignore:PULP"
+WARNINGS += ",ignore:coroutine 'InputFiles"  # Snakemake's own, whenever it starts a rule that has `run:`
 
 
 def study(data=None, **settings):
