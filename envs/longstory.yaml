@@ -32,4 +32,5 @@ dependencies:
       - tokenizers>=0.23
       - torch>=2.16
       - transformers>=5.27
+      - xberg>=1.3
       - xgboost>=3.5

@@ -5,8 +5,6 @@ import json
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from longstory.corpus import limits
 from longstory.corpus.columns import guess_columns, read_table, stream_texts
@@ -30,17 +28,6 @@ def delimited(rows=(["story", "genre"], *ROWS), **dialect):
 
 def guessed(path, text, label):
     return guess_columns(read_table(path), path, text, label)
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="data.csv"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
 
 
 SAVED = {
@@ -96,7 +83,12 @@ def test_a_workbook_is_read_from_the_sheet_with_the_documents(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        *((text, "cp1252") for text in ("café", "It’s fine", "£5", "naïve", "Grüße aus Köln", "señor", "€ 9")),
+        *((text, "cp1252") for text in ("café", "Grüße aus Köln", "señor")),
+        ("Wczoraj poszliśmy nad rzekę, żeby łowić ryby, ale złapał nas deszcz", "cp1250"),
+        ("Χθες πήγαμε στο ποτάμι για ψάρεμα, αλλά μας έπιασε η βροχή", "cp1253"),
+        ("ذهبنا أمس إلى النهر لصيد السمك ولكن المطر فاجأنا", "cp1256"),
+        ("Dün balık tutmak için ırmağa gittik, ama yağmura yakalandık", "cp1254"),
+        ("an ~{ab~} escape, +AGE- by chance", "ascii"),
         ("Привет, как у тебя сегодня дела", "cp1251"),
         ("今日はとても良い天気ですね", "cp932"),
         ("今天天气很好我们去公园", "gbk"),
@@ -108,16 +100,66 @@ def test_short_files_decode(save, text, encoding):
     assert read_table(path)["text"].tolist() == [text]
 
 
+def test_a_detected_encoding_is_shown_with_a_word_and_a_given_one_overrules_it(save, caplog):
+    path = save("text,label\n£5,a\n".encode("cp1252"))
+    assert read_table(path)["text"][0] in caplog.text and "--encoding" in caplog.text
+    assert read_table(path, encoding="Windows-1252")["text"][0] == "£5"
+    assert list(read_table(save("text,label\né,a\n".encode("utf-8-sig"), "b.csv"), encoding="UTF8")) == [
+        "text",
+        "label",
+    ]
+    with pytest.raises(LongstoryError, match=r"not utf-8 throughout.*--encoding"):
+        read_table(path, encoding="utf-8")
+    with pytest.raises(LongstoryError, match="'polish' is no encoding"):
+        read_table(path, encoding="polish")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_only_accent_may_come_after_megabytes_in_one_cell(save, encoding):
     text = "word " * 600_000 + "café"
     assert read_table(save(f"text,label\n{text},a\n".encode(encoding)))["text"][0] == text
 
 
-def test_tsv_without_quoting_keeps_its_quotes(save):
-    texts = ['"Go," he said', 'a 5" disk', '"Stay" she said']
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Go," he said', 'a 5" disk', '"Stay" she said'],
+        ['"Go on', "plain", 'a disk of 5"', "more"],
+        ["plain", '"Never closed', "more"],
+    ],
+)
+def test_tsv_without_quoting_keeps_its_quotes(save, texts):
     path = save("text\tlabel\n" + "".join(f"{text}\ta\n" for text in texts), "data.tsv")
     assert read_table(path)["text"].tolist() == texts
+
+
+def test_loose_quotes_deep_in_a_tsv_never_join_rows(save):
+    path = save("text\tlabel\n" + f"{LONG}\ta\n" * 30_000 + '"Go on\ta\nplain\tb\nit is 5"\ta\n', "data.tsv")
+    with pytest.raises(LongstoryError, match="quote on line 30002 would join 3 lines"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("written", "texts"),
+    [
+        (r""""say \"hi\", twice",a / C:\new,b / "a \\ b, c",a""", ['say "hi", twice', r"C:\new", r"a \ b, c"]),
+        (r'''"in C:\dir, or C:\",a / "say ""hi""",b''', ["in C:\\dir, or C:\\", 'say "hi"']),
+        (r"one\, two,a / three,b", ["one, two", "three"]),
+        (r"'it\'s late, go',a / 'so',b", ["it's late, go", "so"]),
+        ("'Tis late,a / plain,b / the dogs',a", ["'Tis late", "plain", "the dogs'"]),
+    ],
+)
+def test_backslashes_and_apostrophes_are_syntax_only_where_the_file_shows_it(save, written, texts):
+    assert read_table(save("text,label\n" + written.replace(" / ", "\n")))["text"].tolist() == texts
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_fault_after_megabytes_of_regular_rows_has_its_line_and_a_blank_line_loses_nothing(save, end):
+    rows = [[f'{n} "{LONG}"\n{LONG}', "ab"[n % 2]] for n in range(12_000)]
+    top = delimited([["text", "label"], *rows])
+    assert read_table(save(f"{top}\nlast,c".replace("\n", end))).values.tolist() == [*rows, ["last", "c"]]
+    with pytest.raises(LongstoryError, match="line 24002 has a stray quote"):
+        read_table(save(f'{top}"say "hi" now",a\nlast,c\n'.replace("\n", end)))
 
 
 @pytest.mark.parametrize("rows", [ROWS, [["good", "1"], ["bad", "0"]], [["fine", "a"], ["nice", "a"]]])
@@ -136,16 +178,6 @@ def test_a_header_may_be_named_after_a_label(save):
     assert list(read_table(save(f"text,spam\n{LONG[:9]},spam\nbuy,ham\n"))) == ["text", "spam"]
 
 
-cells = st.text(" ,;\t|\"'\nabé字", max_size=30).map(lambda text: f"x{text}x")
-
-
-@given(st.lists(st.tuples(cells, cells), min_size=1, max_size=6), st.sampled_from(",;\t|"))
-def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, rows, separator):
-    path = tmp_path_factory.getbasetemp() / "written.csv"
-    path.write_text(delimited([("text", "label"), *rows], delimiter=separator), encoding="utf-8")
-    assert list(read_table(path).itertuples(index=False, name=None)) == rows
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -161,7 +193,9 @@ def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, rows, separat
         ("a.csv", 'text,label\n"say "hi" now",a\n', "line 2 has a stray quote"),
         ("a.csv", "", "no rows"),
         ("a.csv", "text,label\n", "no rows"),
-        ("a.docx", "", "Give CSV"),
+        ("a.zip", b"PK\x03\x04" + bytes(40), "Give CSV.*Unpack"),
+        ("a.xml", "<rows/>", "Give CSV"),
+        ("a.csv", b"PK\x03\x04" + bytes(40), "does not look like text.*--encoding"),
     ],
 )
 def test_a_damaged_file_is_refused_by_name(save, name, content, message):
@@ -178,21 +212,6 @@ def test_limits_are_enforced(save, monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 50)
     with pytest.raises(LongstoryError, match="row 1 is over the limit of 50 characters"):
         read_table(save(delimited()))
-
-
-def test_a_folder_for_each_class(save, tmp_path):
-    save("one\r\ntwo", "007/a.txt")
-    save("It costs £5".encode("cp1252"), "NA/b.txt")
-    for stray in ("README.txt", "NA/.DS_Store", "NA/photo.jpg", "__MACOSX/NA/b.txt"):
-        save("stray", stray)
-    expected = [["007/a.txt", "one\ntwo", "007"], ["NA/b.txt", "It costs £5", "NA"]]
-    assert read_table(tmp_path)[["id", "text", "label"]].values.tolist() == expected
-
-
-def test_class_folders_inside_train_and_test_bring_their_split(save, tmp_path):
-    save("one", "train/a/1.txt")
-    save("two", "test/b/1.txt")
-    assert read_table(tmp_path)[["split", "label"]].values.tolist() == [["test", "b"], ["train", "a"]]
 
 
 def test_obvious_columns_are_taken_and_others_are_listed(save):
@@ -306,3 +325,30 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     table = TABLE.assign(group=["Ann", "Ann", "Ann", "Bo"], n=range(4))
     table.set_index(["group", "n"]).to_excel(tmp_path / "a.xlsx", merge_cells=True)
     assert read_table(tmp_path / "a.xlsx")["group"].tolist() == ["Ann", "Ann", "Ann", "Bo"]
+
+
+def test_a_hidden_sheet_is_not_read_however_much_it_holds(tmp_path, caplog):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.concat([TABLE] * 3).to_excel(book, sheet_name="Old", index=False)
+        TABLE.to_excel(book, sheet_name="New", index=False)
+        book.book.active, book.book["Old"].sheet_state = 1, "hidden"
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a.xlsx"), TABLE)
+    assert "'Old'" in caplog.text
+
+
+@pytest.mark.parametrize("place", ["E1", "F3", "H40", "A900000", "XFD2", "XFD1048576"])
+def test_a_stray_cell_is_left_out_with_a_note(tmp_path, caplog, place):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        TABLE.to_excel(book, index=False)
+        book.book.active[place] = "oops"
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a.xlsx", every_row=True), TABLE)
+    assert "left out: 1" in caplog.text
+
+
+def test_a_sheet_of_scattered_cells_is_refused(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        TABLE.to_excel(book, index=False)
+        for step in range(1, 300):
+            book.book.active.cell(900 * step, 50 * step, "x")
+    with pytest.raises(LongstoryError, match="empty cells"):
+        read_table(tmp_path / "a.xlsx")

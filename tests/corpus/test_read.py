@@ -1,5 +1,4 @@
 import json
-import logging
 
 import pandas as pd
 import pytest
@@ -13,9 +12,7 @@ from longstory.study.dataset import Reading
 
 
 @pytest.fixture
-def read(tmp_path, caplog):
-    caplog.set_level(logging.INFO, "longstory")
-
+def read(tmp_path):
     def read(content, name="data.csv", **settings):
         (tmp_path / name).write_text(content, encoding="utf-8")
         return read_corpus(Reading(**settings), tmp_path / name)
@@ -67,10 +64,12 @@ def test_an_unsuitable_column_is_an_error_only_when_it_was_named(read, caplog):
         ("text,labl\na,x\nb,x\n", "Did you mean 'labl'"),
         ("text,label\na,x\nb,y\nc,x|y\n", "row 3 has several labels"),
         ("text,label\na,\"['x', 'y']\"\n", "several labels"),
+        ("text,label\na,x\nb,x#y\n", "row 2 has several labels, x, y"),
+        ('text,label\na,"{""choices"": [""x"", ""y""]}"\n', "several labels, x, y"),
         ("text,label\n" + "a,positive\n" * 5 + "b,posi", "cut off"),
         ("text,label,split\na,x,train\nb,y,test\nc,y,tset\n", "row 3, the split 'tset'"),
         ("text,label,fold\na,x,1\nb,y,2\nc,y,\n", "row 3, the fold"),
-        ("text,label,extract\nThe cat sat.,x,The dog sat.\n", "row 1.*not found in its text"),
+        ("text,label,extract\nThe cat sat.,x,The dog sat.\n", "row 1.*not found in its text.*--ignore extract"),
     ],
 )
 def test_faults_are_named(read, content, message):
@@ -136,3 +135,34 @@ def test_a_real_file_as_its_authors_saved_it(corpora):
 def test_groups_that_lost_their_merged_cells_are_refused(read):
     with pytest.raises(LongstoryError, match="Fill the names down"):
         read("text,label,group\na,x,Ann\nb,y,\nc,x,Bo\nd,y,\n")
+
+
+@pytest.mark.parametrize(
+    ("written", "classes"),
+    [
+        ("Spam spam SPAM Ham Ham ham", "spam spam spam Ham Ham Ham"),
+        ("1.0 1.0 1 0 0.00 -1", "1 1 1 0 0 -1"),
+        ("1.0 1.5 1.50 007 7", "1.0 1.5 1.50 007 7"),
+        ("C C# F# ['C']", "C C# F# C"),
+    ],
+)
+def test_spellings_of_one_label_are_one_class(read, written, classes):
+    assert (
+        read("text,label\n" + "".join(f"a,{label}\n" for label in written.split()))["label"].tolist() == classes.split()
+    )
+
+
+def test_several_columns_are_one_text(read):
+    corpus = read("Title,body,label\nOne,Two,x\n ,Three,x\nFour,,y\n,,y\n", text=["title", "body"])
+    assert corpus["text"].tolist() == ["One\n\nTwo", "Three", "Four", ""]
+
+
+@pytest.mark.parametrize("test", ["", "c,,test\n"])
+def test_without_a_labelled_test_part_the_dev_part_is_tested(read, caplog, test):
+    assert read(f"text,label,split\na,x,train\nb,y,validation\n{test}")["split"].tolist()[:2] == ["train", "test"]
+    assert "dev part is the test set" in caplog.text
+
+
+def test_a_column_named_extract_that_holds_none_is_left_unused(read, caplog):
+    assert "extract" not in read("text,label,extract\nThe cat sat.,x,On cats.\nThe dog ran.,y,On dogs.\n")
+    assert "does not hold passages" in caplog.text

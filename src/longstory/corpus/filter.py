@@ -7,6 +7,7 @@ import pandas as pd
 
 from longstory.corpus import limits
 from longstory.corpus.duplicates import copies, unite
+from longstory.corpus.names import option
 from longstory.corpus.strata import apportion
 from longstory.errors import LongstoryError
 from longstory.progress import log
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from longstory.study.dataset import Filtering
 
 MENDS = {
-    "empty text": "Check the `text` column.",
-    "empty label": "Check the `label` column.",
+    "empty text": f"Name the column of texts with {option('text', 'COLUMN')}.",
+    "empty label": f"Name the column of classes with {option('label', 'COLUMN')}.",
     "conflicting labels": "Give each document one label.",
     "rare class": "Raise `top_classes`.",
     "too short": "Lower `min_words`; a script without spaces has few words.",
@@ -90,7 +91,7 @@ def _refuse_several_labels(fates: pd.DataFrame) -> None:
     if conflicts > len(fates) / 2:
         raise LongstoryError(
             f"{conflicts:,} of {len(fates):,} rows repeat a text under another label, so documents have "
-            "several labels. Longstory takes one for each: keep one, or check the `text` column."
+            f"several labels, and Longstory takes one for each. Keep one, or give {option('text', 'COLUMN')}."
         )
 
 
@@ -99,12 +100,12 @@ def _refuse_free_text(labels: pd.Series) -> None:
     if classes > max(len(labels) / 2, 10):
         raise LongstoryError(
             f"The labels look like free text: {classes:,} different ones in {len(labels):,} documents, "
-            f"such as {labels.iloc[0][:40]!r}. Set `label` to the column of classes."
+            f"such as {labels.iloc[0][:40]!r}. {MENDS['empty label']}"
         )
     if classes > limits.CLASSES:
         raise LongstoryError(
             f"There are {classes:,} classes, over the limit of {limits.CLASSES:,}. "
-            "Check the `label` column, or keep the commonest with `top_classes`."
+            f"{MENDS['empty label']} A study file can keep the commonest with `top_classes`."
         )
 
 
@@ -117,7 +118,7 @@ def _report(kept: pd.DataFrame, dropped: pd.DataFrame) -> None:
     if kept["label"].nunique() == 1:
         only = kept["label"].iloc[0]
         if dropped["label"].isin([only, ""]).all():
-            mend = "Check the `label` column."
+            mend = MENDS["empty label"]
         raise LongstoryError(
             f"There is only one class, {only[:40]!r}{counts and f', after dropping {counts}'}; "
             f"a classifier needs two. {mend}"

@@ -8,8 +8,8 @@ from itertools import batched, dropwhile, islice, repeat, tee, zip_longest
 from pathlib import Path
 from statistics import median, multimode
 
-from longstory.corpus.cells import Batch
-from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, plain
+from longstory.corpus.cells import Batch, Wanted
+from longstory.corpus.names import LABEL_NAMES, OPTIONAL, TEXT_NAMES, option, plain
 from longstory.errors import LongstoryError
 from longstory.progress import log
 
@@ -23,24 +23,30 @@ type Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What the caller expects of a table."""
-
-    names: Collection[str] = ()
-    """Its columns, which help to find the header."""
-    size: int = 2000
-    """Rows at a time."""
-    every_row: bool = False
-    """Keep the blank rows too, for output that must line up with the input."""
+class Layout:
+    header: list[str]
+    """As it is written, or blank cells if there is none."""
+    columns: list[str]
+    first: int
+    """The line on which the rows under the header start."""
+    needed: int
+    """The cells that a row must have."""
 
 
 def grid_batches(rows: Iterable[Row], path: Path, wanted: Wanted) -> Iterator[Batch]:
     """The numbered rows under the header."""
     rows, ahead = tee(rows)
-    head = list(islice((row for row in ahead if _filled(row[1])), ROWS_TO_JUDGE))
+    layout = find_layout(ahead, path, wanted)
     del ahead  # or it would hold on to every row
+    if layout:
+        yield from body_batches(dropwhile(lambda row: row[0] < layout.first, rows), layout, path, wanted)
+
+
+def find_layout(rows: Iterable[Row], path: Path, wanted: Wanted) -> Layout | None:
+    """From the first rows. None if there is nothing in them."""
+    head = list(islice((row for row in rows if _filled(row[1])), ROWS_TO_JUDGE))
     if not head:
-        return
+        return None
     at = _find_header([cells for _, cells in head], wanted.names)
     if at is not None and not _is_header(head[at], path, wanted.names):
         at = None
@@ -56,9 +62,13 @@ def grid_batches(rows: Iterable[Row], path: Path, wanted: Wanted) -> Iterator[Ba
         needed = _extent(header)
     if above:
         log.info(f"{path.name}: the table starts on line {head[above][0]}; what stands above is left out.")
-    columns, body = _name_columns(header, path), dropwhile(lambda row: row[0] < first, rows)
-    for batch in batched(_checked(body, header, needed, path, wanted.every_row), wanted.size, strict=False):
-        yield len(batch), dict(zip(columns, zip_longest(*batch), strict=False))
+    return Layout(header, _name_columns(header, path), first, needed)
+
+
+def body_batches(body: Iterator[Row], layout: Layout, path: Path, wanted: Wanted) -> Iterator[Batch]:
+    rows = _checked(body, layout.header, layout.needed, path, wanted.every_row)
+    for batch in batched(rows, min(wanted.size, 2000), strict=False):
+        yield len(batch), dict(zip(layout.columns, zip_longest(*batch), strict=False))
 
 
 def _checked(body: Iterator[Row], header: list[str], needed: int, path: Path, blanks: bool) -> Iterator[list[str]]:
@@ -101,7 +111,7 @@ def _is_header(row: Row, path: Path, names: Collection[str]) -> bool:
     if not (cells[0].isidentifier() and cells[0].islower()):
         raise LongstoryError(
             f"Is {cells[0]!r}, on line {line} of {path}, a document or the column's name?\n"
-            f"For a document give --text column_1, and for a name --text {shlex.quote(cells[0])}."
+            f"For a name give --text {shlex.quote(cells[0])}, and for a document {option('text', 'column_1')}."
         )
     log.info(f"{path.name}: {cells[0]!r} is taken for the column's name. If it is a document, give --text column_1.")
     return True
@@ -146,7 +156,8 @@ def _find_header(rows: list[list[str]], names: Collection[str]) -> int | None:
 
 def _recurs(cells: list[str], below: list[list[str]]) -> bool:
     """Whether a value comes again in its own column, as labels do and names do not."""
-    return any(a.strip() and a.strip() == b.strip() for row in below for a, b in zip(cells, row, strict=False))
+    values = [cell.strip() for cell in cells]
+    return any(a and a == b.strip() for row in below for a, b in zip(values, row, strict=False))
 
 
 def _name_columns(header: list[str], path: Path) -> list[str]:

@@ -26,6 +26,7 @@ def profile(corpus: pd.DataFrame) -> dict[str, Any]:
         "rows": len(corpus),
         "documents": len(documents),
         "classes": {label: int(count) for label, count in documents["label"].value_counts().items()},
+        "split": documents["split"].value_counts().to_dict() if "split" in documents else None,
         "empty_texts": int((reasons == "empty text").sum()),
         "empty_labels": int((reasons == "empty label").sum()),
         "duplicates": int((reasons == "duplicate").sum()),

@@ -1,10 +1,11 @@
 """Which documents a study uses."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
+from longstory.corpus.names import known_encoding
 from longstory.study.base import Name, Settings
 
 OptionalColumn = str | Literal[False] | None
@@ -17,8 +18,10 @@ class Reading(Settings):
     """A public corpus. With `path`, a local copy of it."""
     path: str | None = None
     """A file or folder, relative to the working directory."""
-    text: str = "text"
-    """The column of texts."""
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = None
+    """Of text files, such as cp1250. By default it is detected."""
+    text: str | Annotated[list[str], Field(min_length=1)] = "text"
+    """The column of texts, or several to read as one, such as a title and a body."""
     label: str = "label"
     """The column of labels."""
     id: OptionalColumn = None
