@@ -13,7 +13,7 @@ from longstory.errors import LongstoryError
 from longstory.progress import log
 lazy from longstory.cli.cache import show_cache
 lazy from longstory.cli.compare import propose
-lazy from longstory.cli.inspect import describe
+lazy from longstory.cli.inspect import describe, read_labelled
 lazy from longstory.cli.lines import write_predictions, write_shortened
 lazy from longstory.cli.workflow import find_study, run_study
 lazy from longstory.export.refit import export as refit
@@ -26,7 +26,14 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 
-Text = Annotated[str | None, Parameter(help="The column of texts, where it is not obvious.")]
+Text = Annotated[
+    list[str] | None, Parameter(help="The column of texts, where it is not obvious. Repeat it to read several as one.")
+]
+Encoding = Annotated[str | None, Parameter(help="Of text files, such as cp1250. By default it is detected.")]
+Ignore = Annotated[
+    tuple[Literal["id", "group", "summary", "extract", "fold", "split"], ...],
+    Parameter(help="Leave this optional column unused.", show_default=False),
+]
 Label = Annotated[str | None, Parameter(help="The column of labels, where it is not obvious.")]
 Budget = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 
@@ -41,6 +48,8 @@ def compare(
     model: str | None = None,
     budget: Budget = None,
     name: str | None = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
 ) -> int:
     """Compare ways of shortening on your own documents, and recommend one.
 
@@ -50,7 +59,10 @@ def compare(
         budget: Tokens to keep. By default, chosen from the documents' lengths.
         name: For results/NAME and NAME.yaml. By default, from the file's name.
     """
-    return run_study(propose(data, text=text, label=label, model=model, budget=budget, name=name), [])
+    study = propose(
+        data, text=text, label=label, model=model, budget=budget, name=name, encoding=encoding, ignore=ignore
+    )
+    return run_study(study, [])
 
 
 @app.command(sort_key=2)
@@ -91,25 +103,34 @@ def export(
 
 
 @app.command(sort_key=4)
-def predict(model: Path, data: Path, /, *, text: Text = None) -> None:
+def predict(model: Path, data: Path, /, *, text: Text = None, encoding: Encoding = None) -> None:
     """Label documents with an exported model, as JSON Lines.
 
     Args:
         model: A folder that export wrote.
         data: A table of texts.
     """
-    write_predictions(model, data, text)
+    write_predictions(model, data, text, encoding)
 
 
 @app.command(sort_key=5)
-def inspect(data: Path, /, *, text: Text = None, label: Label = None, json: bool = False) -> None:
+def inspect(
+    data: Path,
+    /,
+    *,
+    text: Text = None,
+    label: Label = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
+    json: bool = False,
+) -> None:
     """Show what a file holds: counts, classes, lengths and duplicates.
 
     Args:
         data: A table of texts and labels, or a folder with a folder for each class.
         json: Write JSON.
     """
-    print(describe(data, text, label, as_json=json))
+    print(describe(*read_labelled(data, text, label, encoding, ignore), as_json=json))
 
 
 @app.command(sort_key=6)
@@ -124,6 +145,8 @@ def shorten(
     text: Text = None,
     label: Label = None,
     fit_on: Path | None = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
 ) -> None:
     """Shorten documents with one strategy, as JSON Lines.
 
@@ -135,7 +158,7 @@ def shorten(
         model: The model whose tokens count; for abstractive, also the summarizer.
         fit_on: Labelled documents to learn from. Without them, DATA is shortened out of fold.
     """
-    write_shortened(data, strategy, budget, unit, model, text, label, fit_on)
+    write_shortened(data, strategy, budget, unit, model, text, label, fit_on, encoding, ignore)
 
 
 @app.command(sort_key=7)

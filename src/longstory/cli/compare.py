@@ -1,6 +1,7 @@
 """`longstory compare`: a sensible study for a file, written out for its owner to edit."""
 
 import re
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from longstory.cache.receipts import RESULTS
 from longstory.characters import terms
 from longstory.cli.inspect import read_labelled
+from longstory.corpus.columns import Columns
 from longstory.corpus.filter import filter_corpus
 from longstory.hardware import best_precision, gpus
 from longstory.progress import duration, log
@@ -30,10 +32,18 @@ TOKENS_PER_SECOND = {"fp32": 2000, "bf16": 5000, "gpu": 150_000}
 
 
 def propose(
-    data: Path, *, text: str | None, label: str | None, model: str | None, budget: int | None, name: str | None
+    data: Path,
+    *,
+    text: Columns | None,
+    label: str | None,
+    model: str | None,
+    budget: int | None,
+    name: str | None,
+    encoding: str | None = None,
+    ignore: Collection[str] = (),
 ) -> Path:
     """Says what it chose, and returns the study file."""
-    corpus, reading = read_labelled(data, text, label)
+    corpus, reading = read_labelled(data, text, label, encoding, ignore)
     log.info(f"Texts are in {reading.text!r} and labels in {reading.label!r}.")
     kept, _ = filter_corpus(corpus, Filtering())
     sample = [terms(text)[0] for text in kept["text"].sample(min(len(kept), 300), random_state=0)]
@@ -44,7 +54,8 @@ def propose(
     # Half a typical document or less, so that strategies have something to choose between.
     budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
 
-    dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), "text": reading.text, "label": reading.label}
+    dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data)}
+    dataset |= reading.model_dump(exclude_none=True)
     most, classes = MOST_DOCUMENTS["gpu" if gpus() else "cpu"], kept["label"].value_counts()
     if len(kept) > most and classes.min() * most / len(kept) >= 5:
         dataset["sample"] = most

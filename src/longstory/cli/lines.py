@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from longstory.cli.inspect import labelled, read_labelled
-from longstory.corpus.columns import read_table, row_names, stream_texts
+from longstory.corpus.columns import Columns, listed, read_table, row_names, stream_texts
 from longstory.corpus.duplicates import groups_of
 from longstory.errors import LongstoryError
 from longstory.export.model import load
@@ -24,7 +24,7 @@ AT_ONCE = 1000  # documents
 UNSPACED_RUN = r"\S{100}"
 
 
-def write_predictions(folder: Path, data: Path, text: str | None) -> None:
+def write_predictions(folder: Path, data: Path, text: Columns | None, encoding: str | None = None) -> None:
     model, progress = load(folder), Progress("Documents", None)
 
     def answer(probabilities: Any) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def write_predictions(folder: Path, data: Path, text: str | None) -> None:
         by_class = dict(zip(model.classes_, probabilities.round(8).tolist(), strict=True))
         return {"predicted": model.classes_[probabilities.argmax()], "probabilities": by_class}
 
-    for table in stream_texts(data, text, AT_ONCE, model.text_column):
+    for table in stream_texts(data, text, AT_ONCE, model.text_column, encoding):
         rows = zip(table["id"], model.predict_proba(table["text"]), strict=True)
         _write({"id": id} | answer(probabilities) for id, probabilities in rows)
         progress.advance(len(table))
@@ -45,9 +45,11 @@ def write_shortened(
     budget: int | None,
     unit: str | None,
     model: str | None,
-    text: str | None,
+    text: Columns | None,
     label: str | None,
     fit_on: Path | None,
+    encoding: str | None = None,
+    ignore: Collection[str] = (),
 ) -> None:
     strategy = build(kind, {"budget": budget, "unit": unit or ("tokens" if model else "words"), "tokenizer": model})
     if strategy.stopping():
@@ -61,13 +63,13 @@ def write_shortened(
 
     learned_from = None
     if strategy.learns and fit_on:
-        corpus, reading = read_labelled(fit_on, text, label)
+        corpus, reading = read_labelled(fit_on, text, label, encoding, ignore)
         train, learned_from = _labelled(corpus), reading.text
         strategy.fit(documents_of(train), train["label"])
     elif strategy.learns or not strategy.portable:
         try:
-            table = read_table(data, [name for name in (text, label) if name], every_row=True)
-            corpus, reading = labelled(table, data, text, label)
+            table = read_table(data, listed(text, label), every_row=True, encoding=encoding)
+            corpus, reading = labelled(table, data, text, label, encoding, ignore)
         except LongstoryError as error:
             mend = f"\n{kind} learns from labels: DATA must have them, or --fit-on name a file that has."
             raise LongstoryError(f"{error}{mend * strategy.learns}") from error
@@ -80,7 +82,7 @@ def write_shortened(
         _write({"id": id, "text": text} for id, text in rows)
         return
     progress = Progress("Documents", None)
-    for table in stream_texts(data, text, AT_ONCE, learned_from):
+    for table in stream_texts(data, text, AT_ONCE, learned_from, encoding):
         texts = strategy.transform(documents_of(table))
         if strategy.unit == "words" and not progress.done and table["text"].str.contains(UNSPACED_RUN).mean() > 0.5:
             log.warning("These texts have few spaces, and so few words. To count tokens instead, give a --model.")
