@@ -155,10 +155,10 @@ def test_backslashes_and_apostrophes_are_syntax_only_where_the_file_shows_it(sav
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_fault_after_megabytes_of_regular_rows_has_its_line_and_a_blank_line_loses_nothing(save, end):
-    rows = [[f'{n} "{LONG}"\n{LONG}', "ab"[n % 2]] for n in range(12_000)]
+    rows = [[f'{n} "{LONG}"\n{LONG}', "ab"[n % 2]] for n in range(25_000)]
     top = delimited([["text", "label"], *rows])
     assert read_table(save(f"{top}\nlast,c".replace("\n", end))).values.tolist() == [*rows, ["last", "c"]]
-    with pytest.raises(LongstoryError, match="line 24002 has a stray quote"):
+    with pytest.raises(LongstoryError, match="line 50002 has a stray quote"):
         read_table(save(f'{top}"say "hi" now",a\nlast,c\n'.replace("\n", end)))
 
 
@@ -190,6 +190,8 @@ def test_a_header_may_be_named_after_a_label(save):
         ("a.jsonl", '{"text": "a"}\n{text: "b"}\n', "line 2 is not valid JSON"),
         ("a.jsonl", '{"text": "a \\ud83d"}\n', "half a character"),
         ("a.csv", "text,label\nfine,a\nwell, well,b\nnice,a\n", "line 3 has 3 cells"),
+        ("a.csv", 'text,label\n"fine, so",a\nshort\nnice,a\n', "line 3 has 1 cells"),
+        ("a.csv", "text,label\né,a\n".encode() + b"fine,a\n" * 200_000 + b"caf\xe9,a\n", "not utf-8 throughout"),
         ("a.csv", 'text,label\n"say "hi" now",a\n', "line 2 has a stray quote"),
         ("a.csv", "", "no rows"),
         ("a.csv", "text,label\n", "no rows"),
@@ -197,6 +199,7 @@ def test_a_header_may_be_named_after_a_label(save):
         ("a.xml", "<rows/>", "Give CSV"),
         ("a.csv", b"PK\x03\x04" + bytes(40), "does not look like text.*--encoding"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_damaged_file_is_refused_by_name(save, name, content, message):
     with pytest.raises(LongstoryError, match=message):

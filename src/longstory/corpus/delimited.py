@@ -1,4 +1,4 @@
-"""CSV and TSV. Arrow reads while the rows are regular; the strict `csv` parser reads the rest, and names faults."""
+"""CSV and TSV. pandas reads while the rows are regular; the strict `csv` parser reads the rest, and names faults."""
 
 import csv
 import io
@@ -7,11 +7,12 @@ from collections.abc import Generator, Iterable, Iterator
 from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from longstory.corpus import limits
 from longstory.corpus.cells import Batch, Wanted
@@ -20,7 +21,7 @@ from longstory.corpus.grid import Layout, Row, body_batches, find_layout
 from longstory.errors import LongstoryError
 
 SAMPLE = 2**20  # characters
-BLOCK = 2**20  # bytes
+BLOCK = 2**21  # bytes
 
 
 def delimited_batches(file: io.TextIOWrapper, path: Path, wanted: Wanted) -> Iterator[Batch]:
@@ -35,7 +36,11 @@ def delimited_batches(file: io.TextIOWrapper, path: Path, wanted: Wanted) -> Ite
     if not (layout := find_layout(_rows(chain(sample, file), 1, dialect, path), path, wanted)):
         return
     line: int | None = max(layout.first, 1 + bool(declared))
-    if line and dialect in (Dialect(dialect.separator), Dialect(dialect.separator, quote=None)):
+    if (
+        line
+        and dialect.separator.isascii()
+        and dialect in (Dialect(dialect.separator), Dialect(dialect.separator, quote=None))
+    ):
         line = yield from _regular_batches(file, line, dialect, layout, wanted.size)
     if line:
         file.seek(0)
@@ -71,58 +76,69 @@ def _regular_batches(
 ) -> Generator[Batch, None, int | None]:
     """Returns the line at which it gave up, or None at the end of the file."""
     file.seek(0)
-    above, rest = line - 1, b""
-    while block := rest + (more := file.buffer.read(BLOCK)):
-        block += b"" if more else b"\n"
-        breaks = _line_breaks(block, dialect)
-        if len(breaks) < above or not len(breaks):
-            return line
-        start, end = breaks[above - 1] + 1 if above else 0, breaks[-1] + 1
-        table = _regular(block[start:end], file.encoding, dialect, layout) if end > start else None
-        if table is None:
+    if not re.fullmatch(rb"([^\r\n\0]*\r?\n)*", b"".join(file.buffer.readline(BLOCK) for _ in range(line - 1))):
+        return line
+    while (rows := _whole_rows(file.buffer, dialect)) != b"":
+        if not rows or (table := _regular(rows, file.encoding, dialect, layout)) is None:
             return line
         for row in range(0, len(table), size):
             yield min(size, len(table) - row), dict(zip(layout.columns, table.slice(row, size).columns, strict=True))
-        line, above, rest = line + len(breaks) - above, 0, block[end:]
+        line += _count(rows, "\n")
     return None
 
 
-def _line_breaks(block: bytes, dialect: Dialect) -> np.ndarray:
-    """Where the lines of a block's whole rows end. Nowhere if a quote is out of place, which Arrow would pass over."""
-    codes = np.frombuffer(block, np.uint8)
-    breaks = np.flatnonzero(codes == ord("\n"))
-    if 0 in block or (b"\r" in block and block.count(b"\r", 0, -1) != block.count(b"\r\n")):  # UTF-16, or old line ends
-        return breaks[:0]
-    if not dialect.quote:
-        return breaks
-    quotes = np.flatnonzero(codes[:-1] == ord('"'))
-    outside = np.concatenate([codes[quotes[::2][quotes[::2] > 0] - 1], codes[quotes[1::2] + 1]])
-    if outside.tobytes().strip(f'"\r\n{dialect.separator}'.encode()):
-        return breaks[:0]
-    ends = np.flatnonzero(np.searchsorted(quotes, breaks) % 2 == 0)
-    return breaks[: ends[-1] + 1 if len(ends) else 0]
-
-
-def _regular(block: bytes, encoding: str, dialect: Dialect, layout: Layout) -> pa.Table | None:
-    """None unless each row has all its cells, and none is blank or may be the header again."""
-    names = [str(number) for number in range(len(layout.columns))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(block.replace(b"\r\n", b"\n") if b"\r" in block else block),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=8 * BLOCK, column_names=names, encoding=encoding.removesuffix("-sig")
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator,
-                quote_char=dialect.quote or False,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid, UnicodeError:
+def _whole_rows(file: Any, dialect: Dialect) -> bytes | None:
+    """The next block of rows. None if a quote is out of place, which pandas would pass over, or a line end is odd."""
+    pieces = [file.read(BLOCK), file.readline(BLOCK)]
+    inside = sum(_count(piece, '"') for piece in pieces) % 2 if dialect.quote else 0
+    for more in islice(file, 10_000 * inside):
+        pieces.append(more)
+        if more.count(b'"') % 2:
+            break
+    rows = b"".join(pieces)
+    rows = rows.replace(b"\r\n", b"\n") if b"\r" in rows else rows
+    if b"\0" in rows or b"\r" in rows or len(pieces[1]) == BLOCK:  # UTF-16, old line ends, or an endless line
         return None
-    blank = reduce(pc.and_, (pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)) for cells in table.columns))
-    again = reduce(pc.and_, map(pc.equal, table.columns, layout.header, strict=True))
-    loose = dialect.separator == "\t" and block.count(b"\t") != len(table) * (len(names) - 1)
-    return None if loose or pc.any(pc.or_(blank, again)).as_py() else table
+    if dialect.quote:
+        codes = np.frombuffer(rows, np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        beside = codes.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+        if len(quotes) % 2 or beside.tobytes().strip(f'"\n{dialect.separator}'.encode()):
+            return None
+    return rows
+
+
+def _regular(rows: bytes, encoding: str, dialect: Dialect, layout: Layout) -> pa.Table | None:
+    """None unless each row has all its cells, and none is blank or the header again."""
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(rows),
+            sep=dialect.separator,
+            quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+            encoding=encoding.removesuffix("-sig"),
+            header=None,
+            dtype=pd.ArrowDtype(pa.large_string()),
+            na_filter=False,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+    except ValueError:
+        return None
+    if frame.shape[1] != len(layout.columns):
+        return None
+    columns = [pa.array(frame[name]) for name in frame]
+    blank = reduce(pc.and_, (pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)) for cells in columns))
+    again = reduce(pc.and_, map(pc.equal, columns, layout.header, strict=True))
+    if pc.any(pc.or_(blank, again)).as_py():
+        return None
+    # pandas fills a short row with empty cells, and a tab inside a cell may be a sign of loose quotes.
+    padded, is_tab = pc.any(pc.equal(columns[-1], "")).as_py(), dialect.separator == "\t"
+    if padded or is_tab:
+        inside = sum(pc.sum(pc.count_substring(cells, dialect.separator)).as_py() for cells in columns) if padded else 0
+        if _count(rows, dialect.separator) != len(frame) * (len(columns) - 1) + inside or (is_tab and inside):
+            return None
+    return pa.table(columns, layout.columns)
+
+
+def _count(block: bytes, character: str) -> int:
+    return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character))  # several times as fast as bytes.count

@@ -72,10 +72,10 @@ def _quoting(sample: list[str], separator: str) -> Dialect:
     top = islice(csv.reader(sample, delimiter=separator), ROWS_ABOVE_HEADER)
     first = next((cells for cells in top if any(cells[1:])), ["", ""])
     usual, text = Dialect(separator, padded=all(cell[:1] == " " for cell in first[1:])), "".join(sample)
+    starts = [line[:2].lstrip(" ")[:1] for line in sample]
 
     def opening(quote: str) -> int:
-        starts = sum(line.startswith((quote, f" {quote}")) for line in sample)
-        return starts + text.count(separator + " " * usual.padded + quote)
+        return starts.count(quote) + text.count(separator + " " * usual.padded + quote)
 
     # On a tie the earlier one wins, so a rival stands first only where there is a sign of it.
     rivals, doubles, bare = [usual], opening('"'), separator in ("\t", NO_SEPARATOR)
@@ -86,7 +86,12 @@ def _quoting(sample: list[str], separator: str) -> Dialect:
         if (quoted := f"\\{each.quote}" in text) or f"\\{separator}" in text:
             likely = quoted and f"{each.quote}{each.quote}" not in text and bool(doubles or singles or not bare)
             rivals.insert(rivals.index(each) + (not likely), replace(each, backslashes=True))
-    best = max(rivals, key=lambda each: _lines_read(sample, each)) if len(rivals) > 1 else usual
+    read: dict[Dialect, int] = {}
+    for each in rivals if len(rivals) > 1 else ():
+        read[each] = _lines_read(sample, each)
+        if read[each] == len(sample):
+            break
+    best = max(read, key=read.__getitem__, default=usual)
     # Many programs write TSV with no quoting, so that a quote is just a character.
     may_be_bare = bare and best.quote == '"' and '"' in text
     if may_be_bare and not ((doubles or best.backslashes) and _quotes_cells(sample, best, doubles)):
@@ -120,6 +125,7 @@ def _quotes_cells(sample: list[str], dialect: Dialect, opening: int) -> bool:
 
 def joins_rows(cells: list[str]) -> bool:
     """Whether a row of TSV is rather several, between two quotes that have nothing to do with each other."""
-    if len(cells) < 2 or not any("\n" in cell and "\t" in cell and '"' not in cell for cell in cells):
+    row = "\t".join(cells)
+    if "\n" not in row or not any("\t" in cell and '"' not in cell for cell in cells):
         return False
-    return all(line.count("\t") == len(cells) - 1 for line in "\t".join(cells).split("\n"))
+    return all(line.count("\t") == len(cells) - 1 for line in row.split("\n"))
