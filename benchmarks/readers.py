@@ -1,7 +1,8 @@
 """Each format at a small and a large size, read by Longstory and by the stock pandas call, in turns.
 
-Both end with a table of strings. Longstory also works out the encoding, dialect and header, which pandas is told,
-and checks every row. A document is eleven random sentences from IMDB: about 200 words.
+Longstory also works out the encoding, dialect and header, which pandas is told, and checks every row. By default
+pandas reads the labels NA and 007 as a gap and a number; "as strings" tells it not to, as Longstory does.
+A document is eleven random sentences from IMDB: about 200 words.
 """
 
 import argparse
@@ -24,6 +25,11 @@ def write_folder(table, folder):
         (folder / label / f"{row}.txt").write_text(text, "utf-8")
 
 
+def write_accented(table, folder):
+    """So that each file goes to the encoding detector."""
+    write_folder(table.assign(text=table["text"] + " Voilà."), folder)
+
+
 def read_folder(folder):
     return pd.DataFrame([(file.read_text("utf-8"), file.parent.name) for file in sorted(folder.glob("*/*.txt"))])
 
@@ -41,6 +47,7 @@ def stock_stream(path):
 to_csv = partial(pd.DataFrame.to_csv, index=False)
 FORMATS = {  # the file's name, how to write it, and how pandas reads it
     "CSV": ("a.csv", to_csv, pd.read_csv),
+    "CSV, as strings": ("a.csv", to_csv, partial(pd.read_csv, dtype=str, keep_default_na=False)),
     "CSV, streamed": ("a.csv", to_csv, stock_stream),
     "TSV": ("a.tsv", partial(to_csv, sep="\t"), pd.read_table),
     "CSV, Windows-1252": (
@@ -59,6 +66,7 @@ FORMATS = {  # the file's name, how to write it, and how pandas reads it
     "Feather": ("a.feather", pd.DataFrame.to_feather, pd.read_feather),
     "xlsx": ("a.xlsx", partial(pd.DataFrame.to_excel, index=False), partial(pd.read_excel, engine="calamine")),
     "Folder": ("folder", write_folder, read_folder),
+    "Folder, none ASCII": ("accents", write_accented, read_folder),
 }
 
 

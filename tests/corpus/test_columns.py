@@ -330,6 +330,14 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
     assert read_table(tmp_path / "a.xlsx")["group"].tolist() == ["Ann", "Ann", "Ann", "Bo"]
 
 
+@pytest.mark.parametrize("kind", ["parquet", "feather"])
+def test_typed_formats_are_held_to_the_limit_on_unpacking(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(limits, "UNPACKED_ANYWAY", 1000)
+    getattr(pd.DataFrame({"text": ["word " * 2000] * 2000}), f"to_{kind}")(tmp_path / f"a.{kind}", compression="zstd")
+    with pytest.raises(LongstoryError, match="unpacks to more"):
+        read_table(tmp_path / f"a.{kind}")
+
+
 def test_a_hidden_sheet_is_not_read_however_much_it_holds(tmp_path, caplog):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         pd.concat([TABLE] * 3).to_excel(book, sheet_name="Old", index=False)

@@ -121,13 +121,13 @@ def test_tables_that_may_not_belong_together_are_a_question(save, tmp_path, name
 
 
 def test_pdf_docx_and_html_give_their_text_without_markup(save, tmp_path, found):
-    page = "<script>go()</script><h1>Zażółć</h1><p><b>Gęślą</b> <a href='x'>jaźń</a></p><img src='a.png'>"
+    page = "<form><script>go()</script><h1>Zażółć</h1><div><b>Gęślą</b> <a href='x'>jaźń</a> *it's* -- so</div><img src='a.png'>"
     save(pdf("The first line", "The second"), "a/1.PDF")
     save(docx("Fish &amp; chips", "Café"), "a/2.docx")
     save(f"<html><head><meta charset='windows-1250'></head><body>{page}</body></html>".encode("cp1250"), "b/3.html")
     texts = [" ".join(text.split()) for text in found(tmp_path, "text")]
-    assert texts == ["The first line The second", "Fish & chips Café", "Zażółć Gęślą jaźń"]
-    assert read_table(tmp_path / "a/2.docx")["text"].tolist() == ["Fish & chips\n\nCafé"]
+    assert texts == ["The first line The second", "Fish & chips Café", "Zażółć Gęślą jaźń *it's* -- so"]
+    assert read_table(tmp_path / "a/2.docx")["text"][0].splitlines()[0] == "Fish & chips"
 
 
 def test_a_scan_or_a_damaged_file_is_named_and_counted(save, tmp_path, found, caplog):

@@ -157,7 +157,7 @@ def test_several_columns_are_one_text(read):
     assert corpus["text"].tolist() == ["One\n\nTwo", "Three", "Four", ""]
 
 
-@pytest.mark.parametrize("test", ["", "c,,test\n"])
+@pytest.mark.parametrize("test", ["", "c,,test\n", "c,-1,test\n"])
 def test_without_a_labelled_test_part_the_dev_part_is_tested(read, caplog, test):
     assert read(f"text,label,split\na,x,train\nb,y,validation\n{test}")["split"].tolist()[:2] == ["train", "test"]
     assert "dev part is the test set" in caplog.text

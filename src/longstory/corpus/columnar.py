@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from longstory.corpus.annotations import tool_of, vouched
 from longstory.corpus.cells import Batch, Wanted, arrow_batch, record_batches
 from longstory.corpus.limits import check_unpacked
 from longstory.errors import LongstoryError
+
+BATCH_BYTES = 2**26
 
 
 def columnar_batches(path: Path, wanted: Wanted) -> Iterator[Batch]:
@@ -39,7 +41,9 @@ def _tables(path: Path, size: int) -> Iterator[pa.Table]:
             stored = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
             groups = map(stored.metadata.row_group, range(stored.num_row_groups))
             check_unpacked(path, sum(group.total_byte_size for group in groups))
-            schema, batches = stored.schema_arrow, stored.iter_batches(size)
+            # A repeated text is stored once, so only the rows themselves show how many fit in memory.
+            row_bytes = max((first.nbytes // len(first) for first in islice(stored.iter_batches(8), 1)), default=0)
+            schema, batches = stored.schema_arrow, stored.iter_batches(min(size, BATCH_BYTES // (row_bytes + 1) + 1))
         elif mark == b"ARROW1":
             stored = pa.ipc.open_file(file)
             schema, batches = stored.schema, map(stored.get_batch, range(stored.num_record_batches))

@@ -2,10 +2,13 @@
 
 import asyncio
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 lazy import xberg
 
@@ -16,7 +19,8 @@ from longstory.corpus.plaintext import NotText, doubt, read_text
 from longstory.errors import LongstoryError
 from longstory.progress import log
 
-PICTURE = re.compile(r"!\[[^][]*\]\([^()]*\)")  # which the library marks as Markdown does
+# What the library adds to plain text: pictures, the names of Word's styles, and indents.
+MARKS = re.compile(r"\[Image(: [^][]*)?\]| \(style_name: [^\n()]*\)$|^ +", re.MULTILINE)
 NAMED = 5  # files, in a note
 
 
@@ -32,7 +36,7 @@ def with_texts(records: Iterable[Record], folder: Path, encoding: str | None) ->
                 text, used = read_text(path, encoding)
                 if not encoding and (note := doubt(used, text)):
                     doubts.append(f"{name} {note}")
-            if kind in FORMATTED and not (text := _extracted(Path(path), kind, text)):
+            if kind in FORMATTED and not (text := _extracted(Path(path), kind, _within_limit(text, path))):
                 fault = "no text could be found in them; a scan needs OCR first"
         except limits.OverLimit:
             raise
@@ -41,11 +45,9 @@ def with_texts(records: Iterable[Record], folder: Path, encoding: str | None) ->
                 notes.setdefault("they are not text", []).append(name)
                 continue
             text, fault = "", "they are damaged, locked or in another encoding"
-        if len(text) > limits.DOCUMENT_CHARACTERS:
-            raise limits.too_long(path)
         if fault:
             notes.setdefault(fault, []).append(name)
-        yield record | {"text": text}
+        yield record | {"text": _within_limit(text, path)}
     if doubts:
         log.info(f"{folder.name}: files that are not Unicode: {len(doubts):,}. {doubts[0]}")
     for reason, names in notes.items():
@@ -58,28 +60,50 @@ def note_left_out(folder: Path, names: list[str], reason: str) -> None:
         log.info(f"{folder.resolve().name}: files left out since {reason}: {len(names):,} ({listed}).")
 
 
+def _within_limit(text: str, path: str) -> str:
+    if len(text) > limits.DOCUMENT_CHARACTERS:
+        raise limits.too_long(path)
+    return text
+
+
 def _extracted(path: Path, kind: str, page: str) -> str:
-    """Paragraph by paragraph, without markup. Nothing is fetched, and pictures are not read."""
-    content = page.encode() if kind in PAGES else _whole(path, kind)
-    if not content:
+    """Without markup. Nothing is fetched, and pictures are not read."""
+    if kind not in PAGES:
+        return MARKS.sub("", _converted(_whole(path, kind), kind, path)).strip()
+    # The library's plain text of a page lacks whatever stands in a bare <div>, and its Markdown is whole.
+    options = xberg.ConversionOptions(
+        preprocessing=xberg.PreprocessingOptions(remove_forms=False),
+        extract_metadata=False,
+        skip_images=True,
+        strip_tags=["a", "mark"],
+        escape_ascii=True,
+    )
+    page = unicodedata.normalize("NFC", page)  # as the library would, but then without the escapes
+    markdown = _converted(page.encode(), kind, path, output_format="markdown", html_options=options)
+    return MARKS.sub("", _converted(markdown.encode(), ".md", path)).strip()
+
+
+def _converted(content: bytes, kind: str, path: Path, **how: Any) -> str:
+    if not content.strip():
         return ""
     settings = xberg.ExtractionConfig(
-        result_format="element_based",
         use_cache=False,
         disable_ocr=True,
         enable_quality_processing=False,
         max_archive_depth=0,
         extraction_timeout_secs=limits.DOCUMENT_SECONDS,
+        mime_detection_policy="trust_extension" if kind in (*PAGES, ".md") else "prefer_content",
+        **how,
     )
     given = xberg.ExtractInput(kind="bytes", bytes=content, filename=f"document{kind}")
     try:
-        (document,) = asyncio.run(xberg.extract(given, settings)).results
+        with ThreadPoolExecutor(1) as apart:  # from any event loop of the caller's, such as a notebook's
+            (document,) = apart.submit(asyncio.run, xberg.extract(given, settings)).result().results
     except (RuntimeError, ValueError) as error:
         if "Security limit" in str(error) or "timed out" in str(error):
             raise limits.OverLimit(f"{path} is too large to read ({str(error)[-120:]}). Leave it out.") from error
         raise LongstoryError(f"{path} is damaged.") from error
-    parts = (PICTURE.sub("", each.text).strip() for each in document.elements or ())
-    return "\n\n".join(filter(None, parts))
+    return document.content
 
 
 def _whole(path: Path, kind: str) -> bytes:

@@ -15,8 +15,8 @@ from longstory.errors import LongstoryError
 
 HIDDEN = (".", "__MACOSX", "~$")
 ABOUT = re.compile(  # the data, and not a part of it
-    r"(readme|licen[cs]e|copying|citation)(\.\w+)*|desktop\.ini|thumbs\.db"
-    r"|(dataset_infos?|dataset_dict|state|dataset-metadata)\.json|cache-\w+\.arrow",
+    r"(licen[cs]e|copying|citation)(\.\w+)*|(.*/)?(readme(\.\w+)*|desktop\.ini|thumbs\.db"
+    r"|(dataset_infos?|dataset_dict|state|dataset-metadata)\.json|cache-\w+\.arrow)",
     re.IGNORECASE,
 )
 UNLABELLED = ("unsup", "unsupervised", "unlabeled", "unlabelled")
@@ -27,7 +27,7 @@ type Place = tuple[str, ...]  # of a file in the folder
 
 def survey(folder: Path) -> tuple[dict[Path, str | None], list[Record]]:
     """Either tables, each with its part of a split, or documents, each with an `id` and any `label` and `split`."""
-    kinds = {place: kind_of(place[-1]) for place in sorted(_files(folder, ())) if not ABOUT.fullmatch(place[-1])}
+    kinds = {place: kind_of(place[-1]) for place in sorted(_files(folder, ())) if not ABOUT.fullmatch("/".join(place))}
     tables = [place for place, kind in kinds.items() if kind in TABLES]
     documents = [place for place, kind in kinds.items() if kind not in TABLES and not _is_media(kind)]
     if not (nested := [place for place in documents if len(place) > 1]):
@@ -37,8 +37,11 @@ def survey(folder: Path) -> tuple[dict[Path, str | None], list[Record]]:
             tables = parts  # train.txt and test.txt, as fastText takes
     records: dict[Place, Record] = {}
     shards: dict[Place, str | None] = {}
-    if len(nested or documents) > len(tables) and not (_divides(tables) and not _divides(nested)):
-        records = _documents(nested or documents, kinds)
+    documents = nested or documents
+    # Beside a training and a test table, only what is surely a document weighs against them.
+    sure = [place for place in documents if kinds[place] in PLAIN + FORMATTED] if _divides(tables) else documents
+    if len(sure) > len(tables):
+        records = _documents(documents, kinds)
     elif tables:
         shards = _one_data_set(tables, folder)
     else:
@@ -73,9 +76,7 @@ def _known_types() -> dict[str, str]:
 
 def _divides(places: list[Place]) -> bool:
     """Whether they are named for a training part and another."""
-    parts = {part_of(name) for name in {name for place in places for name in place[:-1] or place}} | {
-        part_of(place[-1]) for place in places if kind_of(place[-1]) in TABLES
-    }
+    parts = set(map(part_of, {name for place in places for name in place}))
     return "train" in parts and len(parts - {None}) > 1
 
 
@@ -90,7 +91,7 @@ def _one_data_set(tables: list[Place], folder: Path) -> dict[Place, str | None]:
     if len(likely := likely or list(families.values())) > 1:
         raise LongstoryError(
             f"{folder} holds several tables, such as {' and '.join('/'.join(min(each)) for each in likely[:2])}. "
-            "Give the one file or folder that you mean, or move those that belong together to a folder of their own."
+            "Give the file or folder that you mean, or to have several read as one, name them part-1, part-2 and so on."
         )
     return likely[0] if len({*likely[0].values()}) > 1 else dict.fromkeys(likely[0])
 
@@ -110,9 +111,7 @@ def _levels(folders: set[Place], top: int = 0) -> dict[Place, Record]:
     """The `split` and `label` of each folder whose files are documents."""
     names = {folder[top] for folder in folders if len(folder) > top}
     inner = {folder for folder in folders if len(folder) > top + 1}
-    if len(names) == 1 and len({folder[top + 1] for folder in inner}) > 1:
-        return _levels(inner, top + 1)
-    if len(names) == 1 and any(len(folder) > top + 2 for folder in inner):
+    if len(names) == 1 and (len({each[top + 1] for each in inner}) > 1 or any(len(each) > top + 2 for each in inner)):
         return _levels(inner, top + 1)
     if _divides([folder[top : top + 1] for folder in inner]) or (inner and all(map(part_of, names))):
         return {each: {"split": each[top], "label": each[top + 1]} for each in inner if part_of(each[top])}

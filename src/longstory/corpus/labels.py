@@ -2,13 +2,13 @@
 
 import ast
 import re
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from longstory.corpus.cells import BETWEEN, cell
+from longstory.corpus.names import plain
 from longstory.errors import LongstoryError
 from longstory.progress import log
 
@@ -33,8 +33,8 @@ def read_labels(cells: pd.Series, path: Path) -> pd.Series:
 
 
 def label_key(label: str) -> str:
-    """What two spellings of one class share: they differ in case, in how an accent is stored, or as 1 and 1.0."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", label.strip()).casefold())
+    """What two spellings of one class share: they differ in case, in how a letter is stored, or as 1 and 1.0."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(label))
 
 
 def labels_in(written: str, alone: Collection[str] = ()) -> list[str]:

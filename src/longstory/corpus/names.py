@@ -39,7 +39,9 @@ def words(name: str) -> list[str]:
 
 def part_of(name: str) -> str | None:
     """The part of a split that a name such as Training, news-test or devset stands for."""
-    parts = {PARTS.get(re.sub(r"(sets?|data)?\d*$", "", word)) for word in words(re.sub(r"(?i)[-_ ]out", "out", name))}
+    parts = {
+        PARTS.get(re.sub(r"(sets?|data)?\d*$", "", word)) for word in words(re.sub(r"(?i)(?<=ld)[-_ ]out", "out", name))
+    }
     parts.discard(None)
     return parts.pop() if len(parts) == 1 else None
 

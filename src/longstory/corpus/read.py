@@ -140,6 +140,9 @@ def _optional(role: str, cells: pd.Series, corpus: pd.DataFrame, path: Path) -> 
             parts = cells.map({name: part_of(name) for name in cells.unique()})
             if "fold" in corpus:
                 raise Unsuitable("stands beside a column of folds")
+            if (withheld := corpus["label"] == "-1").any() and withheld.equals(parts == "test"):
+                log.info(f"{path.name}: -1 labels the whole test part and nothing else, so it is taken for no label.")
+                corpus.loc[withheld, "label"], usable = "", usable & ~withheld
             if parts[usable].notna().mean() > 0.5:
                 refuse(usable & parts.isna(), "is not train, dev or test")
             if set(parts[usable]) == {"train", "dev"}:

@@ -10,6 +10,7 @@ from longstory.corpus.annotations import vouched
 from longstory.corpus.cells import Batch, Record, Wanted, cell, record_batches
 from longstory.corpus.grid import grid_batches
 from longstory.corpus.names import part_of
+from longstory.corpus.tools import tool_of
 from longstory.errors import LongstoryError
 
 DECODER = json.JSONDecoder(strict=False)
@@ -54,7 +55,7 @@ def _rows(document: Any, is_record: bool) -> list[Any]:
     """The rows of a JSON document: an array, a wrapped array, or any layout that pandas writes."""
     if isinstance(document, list):
         return document
-    if is_record or not isinstance(document, dict) or not document:
+    if is_record or not isinstance(document, dict) or not document or tool_of(document):
         return [document]
     match document:
         case {"columns": [*columns], "data": [*rows]} if all(isinstance(row, list) for row in rows):

@@ -33,7 +33,7 @@ class Task:
 
 def tool_of(record: Record) -> Callable[[Record], Task] | None:
     match record:
-        case {"data": dict(), "annotations": list()} | {"data": dict(), "completions": list()}:
+        case {"data": dict()} if record.keys() & {"annotations", "completions", "predictions"}:
             return _label_studio
         case {"annotation_id": _, "annotator": _, "id": _}:
             return _label_studio_flat
@@ -47,7 +47,8 @@ def tool_of(record: Record) -> Callable[[Record], Task] | None:
             return _doccano_1
         case {"cats": dict() | list()} if "label" not in record:
             return _spacy
-    return _argilla_flat if any(name.endswith((".responses", "-suggestion-metadata")) for name in record) else None
+    marks = (".responses", ".suggestion.agent", "-suggestion-metadata", "_server_id")
+    return _argilla_flat if any(name.endswith(marks) for name in record) else None
 
 
 def fasttext_records(lines: Iterable[str]) -> Iterator[Record]:
@@ -66,7 +67,7 @@ def _label_studio(record: Record) -> Task:
             value = result.get("value") or {}
             paths = [" > ".join(path) for path in value.get("taxonomy") or ()]
             if value.get("start") is None and (given := value.get("choices") or paths or value.get("rating")):
-                task.votes.append(Vote(ANNOTATED + result.get("from_name", "label"), _listed(given)))
+                task.votes.append(Vote(ANNOTATED + result.get("from_name", "label").strip(), _listed(given)))
     return task
 
 
