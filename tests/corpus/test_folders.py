@@ -121,7 +121,8 @@ def test_tables_that_may_not_belong_together_are_a_question(save, tmp_path, name
 
 
 def test_pdf_docx_and_html_give_their_text_without_markup(save, tmp_path, found):
-    page = "<form><script>go()</script><h1>Zażółć</h1><div><b>Gęślą</b> <a href='x'>jaźń</a> *it's* -- so</div><img src='a.png'>"
+    page = "<form><script>go()</script><h1>Zażółć</h1>"
+    page += "<div><b>Gęślą</b> <a href='x'>jaźń</a> *it's* -- so</div><img src='a.png'>"
     save(pdf("The first line", "The second"), "a/1.PDF")
     save(docx("Fish &amp; chips", "Café"), "a/2.docx")
     save(f"<html><head><meta charset='windows-1250'></head><body>{page}</body></html>".encode("cp1250"), "b/3.html")

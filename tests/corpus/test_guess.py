@@ -22,7 +22,18 @@ def guessed(**columns):
 
 
 @pytest.mark.parametrize(
-    "name", ["annotator", "completed_by", "user_id", "projectId", "Unnamed: 0", "_view", "status", "predicted_label"]
+    "name",
+    [
+        "annotator",
+        "completed_by",
+        "user_id",
+        "projectId",
+        "Unnamed: 0",
+        "_view",
+        "status",
+        "meta.source",
+        "predicted_label",
+    ],
 )
 def test_bookkeeping_is_never_guessed_to_be_the_label(name):
     assert guessed(text=LONG, verdict=TWO, **{name: OTHER_TWO}) == ("text", "verdict")

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO, cast
 
 import numpy as np
 import pandas as pd
@@ -76,9 +76,10 @@ def _regular_batches(
 ) -> Generator[Batch, None, int | None]:
     """Returns the line at which it gave up, or None at the end of the file."""
     file.seek(0)
-    if not re.fullmatch(rb"([^\r\n\0]*\r?\n)*", b"".join(file.buffer.readline(BLOCK) for _ in range(line - 1))):
+    raw = cast(BinaryIO, file.buffer)
+    if not re.fullmatch(rb"([^\r\n\0]*\r?\n)*", b"".join(raw.readline(BLOCK) for _ in range(line - 1))):
         return line
-    while (rows := _whole_rows(file.buffer, dialect)) != b"":
+    while (rows := _whole_rows(raw, dialect)) != b"":
         if not rows or (table := _regular(rows, file.encoding, dialect, layout)) is None:
             return line
         for row in range(0, len(table), size):
@@ -87,7 +88,7 @@ def _regular_batches(
     return None
 
 
-def _whole_rows(file: Any, dialect: Dialect) -> bytes | None:
+def _whole_rows(file: BinaryIO, dialect: Dialect) -> bytes | None:
     """The next block of rows. None if a quote is out of place, which pandas would pass over, or a line end is odd."""
     pieces = [file.read(BLOCK), file.readline(BLOCK)]
     inside = sum(_count(piece, '"') for piece in pieces) % 2 if dialect.quote else 0
@@ -141,4 +142,5 @@ def _regular(rows: bytes, encoding: str, dialect: Dialect, layout: Layout) -> pa
 
 
 def _count(block: bytes, character: str) -> int:
-    return np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character))  # several times as fast as bytes.count
+    """Faster than bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))

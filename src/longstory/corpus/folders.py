@@ -14,7 +14,7 @@ from longstory.corpus.names import part_of, plain, words
 from longstory.errors import LongstoryError
 
 HIDDEN = (".", "__MACOSX", "~$")
-ABOUT = re.compile(  # the data, and not a part of it
+ABOUT = re.compile(  # files that describe the data
     r"(licen[cs]e|copying|citation)(\.\w+)*|(.*/)?(readme(\.\w+)*|desktop\.ini|thumbs\.db"
     r"|(dataset_infos?|dataset_dict|state|dataset-metadata)\.json|cache-\w+\.arrow)",
     re.IGNORECASE,

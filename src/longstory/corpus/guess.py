@@ -24,8 +24,8 @@ def guess_text(table: pd.DataFrame, path: Path) -> list[str]:
     lengths = {name: table[name].str.len().mean() for name in possible if _may_be_text(table, name)}
     ranked = sorted(lengths, key=lambda name: -lengths[name])
     candidates = [name for name in lengths if lengths[name] > lengths[ranked[0]] / 3]
-    # A summary is a rival only if nothing is longer, a title only if nothing else is left.
-    candidates = [name for name in candidates if name == ranked[0] or plain(name) not in GOLD + TITLE_NAMES]
+    # A summary or a title is a rival only if nothing is longer.
+    candidates = [name for name in candidates if name == ranked[0] or _last(name) not in GOLD + TITLE_NAMES]
     if _familiar(candidates, TEXT_NAMES) == ranked[:1]:
         candidates = ranked[:1]
     text = _the_only(candidates, table, path, "text")
@@ -49,11 +49,10 @@ def guess_label(table: pd.DataFrame, path: Path) -> str:
     counts = {name: count for name in cells if (count := cells[name].nunique())}
     classes = [name for name in counts if 2 <= counts[name] <= max(len(table) / 2, 2) or plain(name) in LABEL_NAMES]
     candidates = classes or _familiar(list(counts), LABEL_NAMES) or (list(counts) if len(counts) == 1 else [])
-    if len({cells[name].factorize()[0].tobytes() for name in candidates}) == 1:
+    familiar = _familiar(candidates, LABEL_NAMES)
+    if familiar and len({cells[name].factorize()[0].tobytes() for name in candidates}) == 1:
         # A class's number and its name give one result.
-        familiar = _familiar(candidates, LABEL_NAMES)
-        if familiar:
-            candidates = [max(familiar, key=lambda name: cells[name].str.contains(r"[^\d.-]").any())]
+        return max(familiar, key=lambda name: cells[name].str.contains(r"[^\d.-]").any())
     return _the_only(candidates, table, path, "label")
 
 

@@ -48,7 +48,7 @@ def part_of(name: str) -> str | None:
 
 def is_bookkeeping(name: str) -> bool:
     """Whether a column says where a row came from, who handled it or what a model made of it."""
-    found = words(name)
+    found = words(name := name.removeprefix("meta.").removeprefix("metadata."))
     if found[1:] in (["id"], ["index"]) and found[0] in LABEL_NAMES:
         return False
     return bool(BOOKKEEPING.search("_" * name.startswith("_") + "_".join(found))) or plain(name) in OPTIONAL
