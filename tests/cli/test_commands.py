@@ -12,6 +12,7 @@ from studies import longstory
 from longstory import LongstoryError
 from longstory.cli import compare
 from longstory.cli.commands import app
+from longstory.cli.inspect import read_labelled
 from longstory.cli.task import survey
 from longstory.study.classifier import ENGLISH, MULTILINGUAL
 
@@ -77,12 +78,9 @@ def test_shorten_can_learn_from_one_file_and_apply_to_another(here, capsys):
     assert kept.str.contains("|".join(CUES["pos"] + CUES["neg"])).all()
 
 
-def surveyed(path, test=None, **given):
-    return survey(Path(path), test, **dict.fromkeys(["text", "label", "model", "budget", "name"]) | given)
-
-
 def propose(path="My Reviews.csv"):
-    chosen = compare.propose(surveyed(path))
+    read = read_labelled(Path(path), None, None)
+    chosen = compare.propose(survey(*read, Path(path), None, model=None, budget=None, name=None))
     return chosen, yaml.safe_load(chosen.read_text())
 
 

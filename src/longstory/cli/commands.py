@@ -15,7 +15,7 @@ from longstory.progress import log
 lazy from longstory.cli.cache import show_cache
 lazy from longstory.cli.compare import propose
 lazy from longstory.cli.evaluate import judge
-lazy from longstory.cli.inspect import describe
+lazy from longstory.cli.inspect import describe, read_labelled
 lazy from longstory.cli.lines import write_predictions, write_shortened
 lazy from longstory.cli.search import search
 lazy from longstory.cli.task import survey
@@ -30,7 +30,14 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 
-Text = Annotated[str | None, Parameter(help="The column of texts, where it is not obvious.")]
+Text = Annotated[
+    list[str] | None, Parameter(help="The column of texts, where it is not obvious. Repeat it to read several as one.")
+]
+Encoding = Annotated[str | None, Parameter(help="Of text files, such as cp1250. By default it is detected.")]
+Ignore = Annotated[
+    tuple[Literal["id", "group", "summary", "extract", "fold", "split"], ...],
+    Parameter(help="Leave this optional column unused.", show_default=False),
+]
 Label = Annotated[str | None, Parameter(help="The column of labels, where it is not obvious.")]
 Budget = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 
@@ -47,6 +54,8 @@ def compare(
     model: str | None = None,
     budget: Budget = None,
     name: str | None = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
 ) -> int:
     """Compare ways of shortening on your own documents, and recommend one.
 
@@ -58,7 +67,10 @@ def compare(
         budget: Tokens to keep. By default, chosen from the documents' lengths.
         name: For results/NAME and NAME.yaml. By default, from the file's name.
     """
-    started, task = time.monotonic(), survey(data, test, text=text, label=label, model=model, budget=budget, name=name)
+    started = time.monotonic()
+    task = survey(
+        *read_labelled(data, text, label, encoding, ignore), data, test, model=model, budget=budget, name=name
+    )
     return search(task, started, minutes) if minutes else run_study(propose(task), [])
 
 
@@ -100,7 +112,7 @@ def export(
 
 
 @app.command(sort_key=4)
-def predict(model: Path, data: Path, /, *, text: Text = None, explain: bool = False) -> None:
+def predict(model: Path, data: Path, /, *, text: Text = None, encoding: Encoding = None, explain: bool = False) -> None:
     """Label documents with an exported model, as JSON Lines.
 
     Args:
@@ -108,11 +120,13 @@ def predict(model: Path, data: Path, /, *, text: Text = None, explain: bool = Fa
         data: A table of texts.
         explain: Add the passages that decided each answer, as spans of characters.
     """
-    write_predictions(model, data, text, explain=explain)
+    write_predictions(model, data, text, encoding, explain=explain)
 
 
 @app.command(sort_key=3.5)
-def evaluate(model: Path, data: Path, /, *, text: Text = None, label: Label = None, json: bool = False) -> None:
+def evaluate(
+    model: Path, data: Path, /, *, text: Text = None, label: Label = None, encoding: Encoding = None, json: bool = False
+) -> None:
     """Score an exported model on labelled documents, and show where it goes wrong.
 
     Args:
@@ -120,18 +134,27 @@ def evaluate(model: Path, data: Path, /, *, text: Text = None, label: Label = No
         data: A table of texts and labels, or a folder with a folder for each class.
         json: Write JSON.
     """
-    print(judge(model, data, text, label, as_json=json))
+    print(judge(model, data, text, label, encoding, as_json=json))
 
 
 @app.command(sort_key=5)
-def inspect(data: Path, /, *, text: Text = None, label: Label = None, json: bool = False) -> None:
+def inspect(
+    data: Path,
+    /,
+    *,
+    text: Text = None,
+    label: Label = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
+    json: bool = False,
+) -> None:
     """Show what a file holds: counts, classes, lengths and duplicates.
 
     Args:
         data: A table of texts and labels, or a folder with a folder for each class.
         json: Write JSON.
     """
-    print(describe(data, text, label, as_json=json))
+    print(describe(*read_labelled(data, text, label, encoding, ignore), as_json=json))
 
 
 @app.command(sort_key=6)
@@ -146,6 +169,8 @@ def shorten(
     text: Text = None,
     label: Label = None,
     fit_on: Path | None = None,
+    encoding: Encoding = None,
+    ignore: Ignore = (),
 ) -> None:
     """Shorten documents with one strategy, as JSON Lines.
 
@@ -157,7 +182,7 @@ def shorten(
         model: The model whose tokens count; for abstractive, also the summarizer.
         fit_on: Labelled documents to learn from. Without them, DATA is shortened out of fold.
     """
-    write_shortened(data, strategy, budget, unit, model, text, label, fit_on)
+    write_shortened(data, strategy, budget, unit, model, text, label, fit_on, encoding, ignore)
 
 
 @app.command(sort_key=7)

@@ -15,13 +15,12 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from longstory.cache.receipts import RESULTS
 from longstory.characters import terms
-from longstory.cli.inspect import read_labelled
 from longstory.corpus.duplicates import groups_of
 from longstory.corpus.folds import make_folds
 from longstory.corpus.holdout import documents_in
 from longstory.progress import log
 from longstory.study.classifier import ENGLISH, MULTILINGUAL
-from longstory.study.dataset import Dataset
+from longstory.study.dataset import Dataset, Reading
 from longstory.study.study import load_study
 
 TOKENS_PER_TERM = 1.4
@@ -67,13 +66,18 @@ class Task:
 
 
 def survey(
-    data: Path, test: Path | None, *, text: Any, label: Any, model: str | None, budget: int | None, name: str | None
+    corpus: pd.DataFrame,
+    reading: Reading,
+    data: Path,
+    test: Path | None,
+    *,
+    model: str | None,
+    budget: int | None,
+    name: str | None,
 ) -> Task:
     """Says what it chose. Data that no study could run on is refused here."""
-    corpus, reading = read_labelled(data, text, label)
     log.info(f"Texts are in {reading.text!r} and labels in {reading.label!r}.")
-    dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), **reading.model_dump(exclude_defaults=True)}
-    dataset |= {"text": reading.text, "label": reading.label}
+    dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), **reading.model_dump(exclude_none=True)}
     if test or "split" in corpus:
         dataset["test"] = str(test) if test else True
     kept, _, held = documents_in(corpus, Dataset(**dataset))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from longstory.batching import batches
 from longstory.characters import terms
 from longstory.corpus.duplicates import groups_of
+from longstory.corpus.labels import label_key
 from longstory.errors import LongstoryError
 from longstory.explanation import quoted
 from longstory.export.model import TRAINED_ON, Model
@@ -60,9 +61,9 @@ def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> d
 
 
 def spelt_as(labels: pd.Series, classes: Any) -> pd.Series:
-    """Another file may write a class in another case."""
-    own = {name.casefold(): name for name in classes} | {name: name for name in classes}
-    return labels.map(lambda label: own.get(label) or own.get(label.casefold(), label))
+    """Another file may write a class in another case, or 1 as 1.0."""
+    own = {label_key(name): name for name in classes} | {name: name for name in classes}
+    return labels.map(lambda label: own.get(label) or own.get(label_key(label), label))
 
 
 def record_training(texts: Iterable[str], folder: Path) -> None:
