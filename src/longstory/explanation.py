@@ -21,11 +21,10 @@ class Passage(TypedDict):
     """What it adds to the log-odds of the answer."""
 
 
-def contrast_of(probabilities: NDArray[np.floating], answer: int) -> NDArray[np.float64]:
-    """How the answer's log-odds move with each class's logit."""
-    own = np.arange(len(probabilities)) == answer
-    others = np.where(own, 0, probabilities + 1e-12)
-    return own - others / (others.sum() or 1)
+def contrast_of(probabilities: NDArray[np.floating], said: NDArray[np.bool_], several: bool) -> NDArray[np.float64]:
+    """How the log-odds of the classes that were `said` move with each class's logit."""
+    others = np.where(said | several, 0, probabilities + 1e-12)
+    return said - others / (others.sum() or 1)
 
 
 def by_sway(source: str, kept: Shortened, sway: Any) -> list[Passage] | None:
@@ -48,7 +47,7 @@ def by_removal(source: str, probability: Callable[[list[str]], NDArray[np.float6
     fresh = split((0, len(edges) - 1), BLOCKS)
     while fresh:
         found = probability([source, *(f"{source[: edges[first]]} {source[edges[last] :]}" for first, last in fresh)])
-        odds = np.log(found.clip(min=1e-12) / (1 - found).clip(min=1e-12))
+        odds = np.log(found.clip(min=1e-12) / (1 - found).clip(min=1e-12)).sum(axis=1)
         falls |= dict(zip(fresh, np.nan_to_num(odds[0] - odds[1:], nan=odds[0]), strict=True))
         long = [block for block in sorted(falls, key=falls.__getitem__)[-MOST:] if block[1] - block[0] > 1]
         long = [block for block in long if falls.pop(block) > 0]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from longstory.batching import batches
 from longstory.explanation import Passage, by_removal, by_sway, contrast_of
+from longstory.labels import each, from_indicator, given
 from longstory.learners.decision import Decision
 from longstory.learners.examples import Examples, Rows
 from longstory.shorten.document import Document, Shortened, as_documents
+from longstory.stats.metrics import metric_for
 
 if TYPE_CHECKING:  # so that neither half's results depend on the other's code
     from longstory.classify.classifier import Classifier
@@ -54,7 +56,7 @@ class Pipeline:
 
     def learn(self, documents: Sequence[Document], labels: NDArray[Any], fold: Fold, seed: int) -> None:
         texts = [shortened.text for shortened in self.fit_strategy(documents, labels, fold)]
-        self.fit_classifier(self.classifier.read(texts, [each.text for each in documents]).features, labels, fold, seed)
+        self.fit_classifier(self.classifier.read(texts, [one.text for one in documents]).features, labels, fold, seed)
 
     def fit_strategy(self, documents: Sequence[Document], labels: NDArray[Any], fold: Fold) -> list[Shortened]:
         """Learns from the training part, and gives every document as the classifier is to see it."""
@@ -74,8 +76,10 @@ class Pipeline:
         examples, self.classes_ = Examples.of(features[seen], labels[seen], dev, fold.groups[seen], balanced)
         if self.classifier.settings.calibrate:
             held, probabilities = self.classifier.fit_with_held_out(examples, seed, work)
-            self.decision_ = Decision.fit(probabilities, examples, held, self.classifier.context.metric)
+            metric = metric_for(self.classifier.context.metric, examples.several)
+            self.decision_ = Decision.fit(probabilities, examples, held, metric)
         else:
+            self.decision_ = Decision(examples.several)
             self.classifier.fit(examples, seed, work)
 
     def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float64]:
@@ -83,13 +87,13 @@ class Pipeline:
         return self.read(texts)[0]
 
     def predict(self, texts: Iterable[str]) -> NDArray[np.object_]:
-        """The labels, as they were written in the training data. A blank text gets None."""
+        """Each text's label, or its list of them where the task has several. A blank text gets None."""
         return self.answers(self.predict_proba(texts))
 
     def answers(self, probabilities: NDArray[np.floating]) -> NDArray[np.object_]:
         """What `predict` makes of what `predict_proba` gave."""
-        labels = self.classes_[self.decision_.answer(probabilities)]
-        return np.where(np.isnan(probabilities[:, 0]), np.array(None), labels)
+        labels = from_indicator(self.decision_.answer(probabilities), self.classes_, self.decision_.several)
+        return each(given, np.where(np.isnan(probabilities[:, 0]), np.array(None), labels))
 
     def read(self, texts: Iterable[str], *, counting: bool = False) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """The probabilities; and if `counting`, the tokens that a language model read of each text."""
@@ -111,11 +115,15 @@ class Pipeline:
         (kept,) = self.strategy.shorten([text])
         features = self.classifier.read([kept.text], [text]).features
         probabilities = self.decision_.calibrate(self.classifier.predict_proba(features))
-        (answer,), own = self.decision_.answer(probabilities), self.own_account(features, text, kept, probabilities)
-        return by_removal(text, lambda texts: self.predict_proba(texts)[:, answer]) if own is None else own
+        own, said = self.own_account(features, text, kept, probabilities), self._said(probabilities)
+        return by_removal(text, lambda texts: self.predict_proba(texts)[:, said]) if own is None else own
 
     def own_account(self, features: Any, source: str, kept: Shortened, probabilities: Any) -> list[Passage] | None:
         """The explanation of one document, where it can be read off the classifier."""
-        contrast = contrast_of(probabilities[0], self.decision_.answer(probabilities)[0])
-        scale = self.decision_.calibration.weights[0] if self.decision_.calibration else 1
+        contrast = contrast_of(probabilities[0], self._said(probabilities), self.decision_.several)
+        scale = calibration.weights * calibration.scale if (calibration := self.decision_.calibration) else 1
         return by_sway(source, kept, self.classifier.sway(features, kept.text, source, contrast * scale))
+
+    def _said(self, probabilities: Any) -> NDArray[np.bool_]:
+        """The classes to explain. Where it gives no label, the one that came nearest."""
+        return replace(self.decision_, may_be_empty=False).answer(probabilities)[0]

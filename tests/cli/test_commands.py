@@ -109,9 +109,9 @@ def test_compare_chooses_by_language_and_length_and_keeps_an_edited_study(here, 
     ],
 )
 def test_compare_takes_a_multilingual_model_for_other_languages(sentence, here):
-    pd.DataFrame({"text": [f"{sentence * 50} {n}" for n in range(20)], "label": ["a", "b"] * 10}).to_csv(
-        "d.csv", index=False
-    )
+    pd.DataFrame(
+        {"text": [" ".join(f"{sentence}{n}{k}" for k in range(50)) for n in range(20)], "label": ["a", "b"] * 10}
+    ).to_csv("d.csv", index=False)
     _, chosen = propose("d.csv")
     assert (chosen["budgets"], chosen["classifiers"][0]["model"]) == ([128], MULTILINGUAL)
 

@@ -7,6 +7,8 @@ import yaml
 
 from longstory.cli.commands import app
 from longstory.cli.compare import propose
+from longstory.cli.inspect import read_labelled
+from longstory.cli.task import survey
 from longstory.corpus.columns import guess_columns, stream_texts
 from longstory.corpus.read import read_corpus
 from longstory.errors import LongstoryError
@@ -79,7 +81,7 @@ def test_the_mends_that_refusals_name_work_and_reach_the_study(here, capsys):
     app([*typed, "--ignore", "extract"], result_action="return_value")
     assert json.loads(capsys.readouterr().out)["text_column"] == ["topic", "story"]
 
-    unset = dict.fromkeys(["label", "model", "budget", "name"])
-    study = propose(here / "d.csv", text=["topic", "story"], encoding="cp1252", ignore=["extract"], **unset)
+    read = read_labelled(here / "d.csv", ["topic", "story"], None, "cp1252", ["extract"])
+    study = propose(survey(*read, here / "d.csv", None, model=None, budget=None, name=None))
     dataset = Dataset(**yaml.safe_load(study.read_text())["datasets"][0])
     assert read_corpus(dataset, dataset.file)["text"][0] == f"{SHORT[0]}\n\n£ {LONG[0]}"

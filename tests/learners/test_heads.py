@@ -20,6 +20,10 @@ from longstory.learners.stopping import Stopping
 from longstory.learners.wording import Wording
 
 
+def given(*arguments):
+    return Examples.of(*arguments)[0]
+
+
 @pytest.mark.parametrize("balanced", [False, True])
 @pytest.mark.parametrize("kind", ["vectors", "words"])
 def test_held_out_scores_are_those_of_refitting_without_each_group(kind, balanced, monkeypatch):
@@ -27,7 +31,7 @@ def test_held_out_scores_are_those_of_refitting_without_each_group(kind, balance
     rng = np.random.default_rng(0)
     labels, groups = rng.choice(3, 60, p=[0.5, 0.3, 0.2]), np.r_[[0] * 12, [1] * 3, 2:47]
     X = (rng.random((60, 6)) + np.eye(6)[labels]).astype(np.float32)
-    examples = Examples(None, labels, np.zeros(60, bool), groups, balanced)
+    examples = given(None, labels, np.zeros(60, bool), groups, balanced)
     if kind == "vectors":
         (head, found), scaled = ridge.ridge_on_vectors(X, examples, np.arange(60)), X / X.std(axis=0) / 6**0.5
     else:
@@ -55,7 +59,7 @@ def test_the_model_of_words_is_the_equal_of_linearsvc(imdb, most_exact, monkeypa
     theirs = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(texts[:600], labels[:600]).predict(texts[600:])
     ours = TfidfClassifier(None, Context())
     features = ours.read(texts, texts).features
-    ours.fit(Examples(features[np.arange(600)], labels[:600], np.arange(600) % 10 == 0, np.arange(600)), 0)
+    ours.fit(given(features[np.arange(600)], labels[:600], np.arange(600) % 10 == 0, np.arange(600)), 0)
     found = ours.predict_proba(features[np.arange(600, 1600)]).argmax(axis=1)
     assert (found == labels[600:]).mean() > (theirs == labels[600:]).mean() - 0.01
 
@@ -104,14 +108,17 @@ def drawn(count, share, seed):
 @pytest.mark.parametrize("sharpness", [0.3, 3])
 def test_calibration_gives_back_the_true_probabilities(sharpness, balanced):
     labels, true = drawn(4000, 0.2, 0)
-    examples = Examples(None, labels, np.zeros(4000, bool), np.arange(4000), balanced)
+    examples = given(None, labels, np.zeros(4000, bool), np.arange(4000), balanced)
     stated = softmax(sharpness * np.log(true * examples.class_weights), axis=1)
     decision = Decision.fit(stated, examples, np.arange(4000), "accuracy")
     assert np.abs(decision.calibrate(stated) - true).mean() < 0.02
-    assert (decision.answer(true) == true.argmax(axis=1)).all()
+    assert (decision.answer(true).argmax(axis=1) == true.argmax(axis=1)).all()
 
 
 def test_the_answer_leans_toward_a_rare_class_where_that_raises_the_metric():
     (labels, true), (new, said) = drawn(5000, 0.01, 0), drawn(200_000, 0.01, 1)
-    decision = Decision.fit(true, Examples(None, labels, np.zeros(5000, bool), np.arange(5000)), np.arange(5000), "mcc")
-    assert matthews_corrcoef(new, decision.answer(said)) > matthews_corrcoef(new, said.argmax(axis=1)) + 0.02
+    decision = Decision.fit(true, given(None, labels, np.zeros(5000, bool), np.arange(5000)), np.arange(5000), "mcc")
+    assert (
+        matthews_corrcoef(new, decision.answer(said).argmax(axis=1))
+        > matthews_corrcoef(new, said.argmax(axis=1)) + 0.02
+    )

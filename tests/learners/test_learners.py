@@ -21,7 +21,7 @@ from longstory.state import restore_learned, save_learned
 
 def examples(labels, dev=None, balanced=False):
     dev = np.zeros(len(labels), bool) if dev is None else dev
-    return Examples(None, np.asarray(labels), dev, np.arange(len(labels)), balanced)
+    return Examples.of(None, np.asarray(labels), dev, np.arange(len(labels)), balanced)[0]
 
 
 def blobs(classes, count=150, seed=0):

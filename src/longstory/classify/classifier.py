@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from longstory.labels import from_indicator
 from longstory.learners.examples import MOST_EXACT, Examples, Probabilities, Rows, inner_folds
 from longstory.neural.recipe import Recipe
 from longstory.state import restore_learned, save_learned
@@ -87,15 +88,18 @@ class Classifier(ABC):
         self, examples: Examples, seed: int, workdir: Path | None = None
     ) -> tuple[Rows, Probabilities]:
         """Fit, and give rows with probabilities from a model that did not train on them."""
-        probabilities = np.zeros((len(examples.labels), examples.classes))
-        folds = list(islice(inner_folds(examples.groups, 4), 4 if len(probabilities) <= MOST_EXACT else 1))
+        labels = from_indicator(
+            examples.targets, [f"{number:04}" for number in range(examples.classes)], examples.several
+        )
+        probabilities = np.zeros(examples.targets.shape, np.float32)
+        folds = list(islice(inner_folds(examples.groups, 4), 4 if len(examples) <= MOST_EXACT else 1))
         for train, held in folds:
             dev = examples.dev[train] & ~examples.dev[train].all()
-            given = (examples.features[train], examples.labels[train], dev, examples.groups[train])
+            given = (examples.features[train], labels[train], dev, examples.groups[train])
             inner, classes = Examples.of(*given, examples.balanced)
             if len(classes) > 1:
                 self.fit(inner, seed)
-                probabilities[np.ix_(held, classes)] = self.predict_proba(examples.features[held])
+                probabilities[np.ix_(held, classes.astype(int))] = self.predict_proba(examples.features[held])
         self.fit(examples, seed, workdir)
         held = np.sort(np.concatenate([held for _, held in folds]))
         return held, probabilities[held]

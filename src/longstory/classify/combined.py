@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from longstory.classify.classifier import Classifier, Read
 from longstory.classify.tfidf import TfidfClassifier
-from longstory.learners.blend import Blend, logs_of
-from longstory.learners.examples import Examples, Probabilities, Rows
+from longstory.learners.blend import Blend
+from longstory.learners.examples import Examples, Probabilities, Rows, logits_of
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,6 @@ class Both:
 
 class CombinedClassifier(Classifier):
     """Adds the two parts' log-probabilities, with weights fitted on documents that neither trained on."""
-
-    bias_: Any = 0.0  # an export of format 1 has none
 
     def __init__(self, transformer: Classifier) -> None:
         super().__init__(transformer.settings, transformer.context)
@@ -50,18 +47,17 @@ class CombinedClassifier(Classifier):
             for part, features in zip(self.parts, examples.features.parts, strict=True)
         )
         rows, ours, theirs = np.intersect1d(held, others, return_indices=True)
-        logs = [logs_of(own[ours]), logs_of(words[theirs])]
-        blend = Blend.fit(logs, examples, rows, usual=0.5)
-        self.mix_, self.bias_ = blend.weights, blend.bias
+        logits = [logits_of(each, examples.several) for each in (own[ours], words[theirs])]
+        self.blend_ = Blend.fit(logits, examples, rows, usual=0.5)
         self.device = self.parts[0].device
         self.chosen = self.parts[0].chosen | dict(
-            zip(["transformer", "tfidf"], self.mix_.round(3).tolist(), strict=True)
+            zip(["transformer", "tfidf"], self.blend_.weights.round(3).tolist(), strict=True)
         )
-        return rows, softmax(blend.logits(logs), axis=1)
+        return rows, self.blend_.predict_proba(logits)
 
     def predict_proba(self, features: Both) -> Probabilities:
         both = [part.predict_proba(own) for part, own in zip(self.parts, features.parts, strict=True)]
-        return softmax(Blend(self.mix_, self.bias_, 0).logits([*map(logs_of, both)]), axis=1)
+        return self.blend_.predict_proba([logits_of(each, self.blend_.several) for each in both])
 
     def save(self, folder: Path, classes: list[str]) -> None:
         self.parts[0].save(folder, classes)
@@ -72,3 +68,5 @@ class CombinedClassifier(Classifier):
         self.parts[0].restore(folder)
         self.parts[1].restore(folder / "tfidf")
         super().restore(folder / "mix")
+        if weights := list(vars(self).get("mix_", ())):  # as format 1 has it
+            self.blend_ = Blend(np.array(weights), np.zeros(1))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from longstory.classify.classifier import Classifier, Read
-from longstory.learners.examples import Examples, Probabilities, Rows
+from longstory.learners.examples import Examples, Probabilities, Rows, log_loss, logits_of
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import choose_device, device_name
 from longstory.neural.finetune import FineTuner
@@ -37,16 +37,22 @@ class FinetuneClassifier(Classifier):
 
     def fit(self, examples: Examples, seed: int, workdir: Path | None = None) -> None:
         train, dev = np.flatnonzero(~examples.dev), np.flatnonzero(examples.dev)
-        # Where dev holds one class, only accuracy can tell epochs apart.
-        metric = self.context.metric if len(set(examples.labels[dev])) > 1 else "accuracy"
+        labels = examples.labels
+
+        def judge(found: Probabilities) -> float:
+            if examples.several:  # whose thresholds are yet to be chosen
+                return -log_loss(logits_of(found, True), labels[dev], np.ones(len(dev)), True)[0]
+            # Where dev holds one class, only accuracy can tell epochs apart.
+            return score(self.context.metric if len(set(labels[dev])) > 1 else "accuracy", labels[dev], found)
+
         self.tuned = self.tuner.fit(
             examples.features[train],
-            examples.labels[train],
+            labels[train],
             classes=examples.classes,
             seed=seed,
             class_weights=examples.class_weights if examples.balanced else None,
             dev=examples.features[dev] if len(dev) else None,
-            judge=lambda probabilities: score(metric, examples.labels[dev], probabilities),
+            judge=judge,
             workdir=workdir,
         )
         self.chosen = {"epoch": self.tuned.best_epoch}

@@ -9,13 +9,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from longstory.classify.classifier import Classifier, Read, Sway
 from longstory.classify.passages import Passages, Shelf, passages_of
 from longstory.classify.vectors import Vectorizer
 from longstory.learners.blend import Blend
-from longstory.learners.examples import Examples, Probabilities, Rows
+from longstory.learners.examples import Examples, Probabilities, Rows, probabilities_of
 from longstory.learners.linear import Linear
 from longstory.learners.ridge import ridge_on_vectors
 from longstory.learners.stopping import Stopping
@@ -88,7 +87,7 @@ class MixClassifier(Classifier):
     ) -> tuple[Rows, Probabilities]:
         features, held, layers = examples.features, held_out_rows(examples), self.context.recipe.layers
         self.views_, words = fit_views(features.wording, examples) if features.wording else ([], [])
-        self.prior_ = np.bincount(examples.labels, examples.weights) / examples.weights.sum()
+        self.prior_ = examples.prior
 
         def stage(passages: Passages, depths: Sequence[int]) -> tuple[list[Linear], Blend, Any]:
             """At the best of these depths, with the held-out logits."""
@@ -110,10 +109,12 @@ class MixClassifier(Classifier):
             self.stages_[:0] = [(count, heads, blend) for count, (heads, blend, _) in zip(counts, earlier, strict=True)]
             tokens = [ordered[held].first(count).total("tokens") for count, *_ in self.stages_[1:]]
             staged = np.array([*(each for *_, each in earlier), logits])
-            self.stopping_ = Stopping.fit(staged, np.array([np.zeros(len(held)), *tokens]), examples.weights[held])
+            self.stopping_ = Stopping.fit(
+                staged, np.array([np.zeros(len(held)), *tokens]), examples.weights[held], examples.several
+            )
             self.level_ = self.stopping_.level(**self.context.until_sure)
             logits = staged[self.stopping_.stages(staged, self.level_), np.arange(len(held))]
-        return held, softmax(logits, axis=1)
+        return held, probabilities_of(logits, examples.several)
 
     def predict_proba(self, features: Features) -> Probabilities:
         return self._decide(features, self.level_).probabilities
@@ -132,6 +133,7 @@ class MixClassifier(Classifier):
 
     def sway(self, features: Features, text: str, source: str, contrast: NDArray[np.float64]) -> Sway:
         count, heads, blend = self.stages_[self._decide(features, self.level_).stages[0]]
+        contrast = contrast * blend.scale
         read, sway, start = self._in_reading_order(features).first(count), np.zeros(len(text)), 0
         each = Passages(read.shelf, read.numbers, np.ones(len(read.numbers), np.intp))
         votes = [(head.scores(each.mean(layer)) - self.prior_) @ contrast for layer, head in enumerate(heads)]
@@ -185,4 +187,4 @@ class MixClassifier(Classifier):
                 rows = rows[~self.stopping_.settled(number, logits[rows], level)]
             if not len(rows):
                 break
-        return Decided(softmax(logits, axis=1), tokens, seconds, stages)
+        return Decided(probabilities_of(logits, blend.several), tokens, seconds, stages)

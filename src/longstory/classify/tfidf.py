@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from longstory.classify.classifier import Classifier, Read, Sway
 from longstory.learners.bag import Bag
@@ -41,14 +40,16 @@ class TfidfClassifier(Classifier):
         self.chosen = {
             view.name: round(weight, 2) for view, weight in zip(self.views_, self.blend_.weights.tolist(), strict=True)
         }
-        return held, softmax(self.blend_.logits(scores), axis=1)
+        return held, self.blend_.predict_proba(scores)
 
     def predict_proba(self, features: Any) -> Probabilities:
         if self.model_:
             return self.model_.predict_proba(features)
-        return softmax(self.blend_.logits([view.scores(features) for view in self.views_]), axis=1)
+        return self.blend_.predict_proba([view.scores(features) for view in self.views_])
 
     def sway(self, features: Any, text: str, source: str, contrast: Any) -> Sway | None:
         if self.model_:
             return None
-        return sway_of_words(self.views_, self.blend_.weights, text, contrast), np.zeros(len(source))
+        return sway_of_words(self.views_, self.blend_.weights, text, contrast * self.blend_.scale), np.zeros(
+            len(source)
+        )

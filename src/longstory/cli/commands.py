@@ -38,7 +38,12 @@ Ignore = Annotated[
     tuple[Literal["id", "group", "summary", "extract", "fold", "split"], ...],
     Parameter(help="Leave this optional column unused.", show_default=False),
 ]
-Label = Annotated[str | None, Parameter(help="The column of labels, where it is not obvious.")]
+Label = Annotated[
+    list[str] | None, Parameter(help="The column of labels, where it is not obvious. Repeat it for columns of 0 and 1.")
+]
+Several = Annotated[
+    str | None, Parameter(help="true or false: whether a document may have several. Or what joins them.")
+]
 Budget = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 
 
@@ -56,6 +61,7 @@ def compare(
     name: str | None = None,
     encoding: Encoding = None,
     ignore: Ignore = (),
+    several_labels: Several = None,
 ) -> int:
     """Compare ways of shortening on your own documents, and recommend one.
 
@@ -69,7 +75,12 @@ def compare(
     """
     started = time.monotonic()
     task = survey(
-        *read_labelled(data, text, label, encoding, ignore), data, test, model=model, budget=budget, name=name
+        *read_labelled(data, text, label, encoding, ignore, several_labels),
+        data,
+        test,
+        model=model,
+        budget=budget,
+        name=name,
     )
     return search(task, started, minutes) if minutes else run_study(propose(task), [])
 
@@ -146,6 +157,7 @@ def inspect(
     label: Label = None,
     encoding: Encoding = None,
     ignore: Ignore = (),
+    several_labels: Several = None,
     json: bool = False,
 ) -> None:
     """Show what a file holds: counts, classes, lengths and duplicates.
@@ -154,7 +166,7 @@ def inspect(
         data: A table of texts and labels, or a folder with a folder for each class.
         json: Write JSON.
     """
-    print(describe(*read_labelled(data, text, label, encoding, ignore), as_json=json))
+    print(describe(*read_labelled(data, text, label, encoding, ignore, several_labels), as_json=json))
 
 
 @app.command(sort_key=6)

@@ -44,7 +44,7 @@ class Effort:
         task, work = self.task, dict[Any, float]()
         documents = min(sample, task.documents)
         fits = task.folds * task.study(choices, sample)["repeats"]
-        words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count()
+        words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count() * (1 + task.classes / 10)
         for classifier, strategy in choices:
             whole = classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full"
             work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 5000)

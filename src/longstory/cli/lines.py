@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from longstory.cli.inspect import labelled, read_labelled
-from longstory.corpus.columns import Columns, listed, read_table, row_names, stream_texts
+from longstory.corpus.columns import Columns, joined, listed, read_table, row_names, stream_texts
 from longstory.corpus.duplicates import groups_of
 from longstory.errors import LongstoryError
 from longstory.export.model import load
@@ -41,7 +41,7 @@ def write_shortened(
     unit: str | None,
     model: str | None,
     text: Columns | None,
-    label: str | None,
+    label: Columns | None,
     fit_on: Path | None,
     encoding: str | None = None,
     ignore: Collection[str] = (),
@@ -69,11 +69,9 @@ def write_shortened(
             mend = f"\n{kind} learns from labels: DATA must have them, or --fit-on name a file that has."
             raise LongstoryError(f"{error}{mend * strategy.learns}") from error
         made = _out_of_fold(strategy, corpus) if strategy.learns else strategy.transform(documents_of(corpus))
-        rows = zip(
-            row_names(table, reading.text),
-            pd.Series(made, corpus.index).reindex(table.index, fill_value=""),
-            strict=True,
-        )
+        # A row that only adds a label to an earlier one gets that one's text.
+        again = joined(table, listed(reading.text)).map(dict(zip(corpus["text"], made, strict=True))).fillna("")
+        rows = zip(row_names(table, reading.text), pd.Series(made, corpus.index).combine_first(again), strict=True)
         _write({"id": id, "text": text} for id, text in rows)
         return
     progress = Progress("Documents", None)

@@ -15,9 +15,12 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from longstory.cache.receipts import RESULTS
 from longstory.characters import terms
+from longstory.corpus.columns import listed
 from longstory.corpus.duplicates import groups_of
 from longstory.corpus.folds import make_folds
 from longstory.corpus.holdout import documents_in
+from longstory.errors import LongstoryError
+from longstory.labels import are_several, counts, some_of
 from longstory.progress import log
 from longstory.study.classifier import ENGLISH, MULTILINGUAL
 from longstory.study.dataset import Dataset, Reading
@@ -36,6 +39,7 @@ class Task:
     """As the user gave it."""
     dataset: dict[str, Any]
     documents: int
+    classes: int
     tested: int
     """Documents in a test set that is kept from the study."""
     folds: int
@@ -76,19 +80,24 @@ def survey(
     name: str | None,
 ) -> Task:
     """Says what it chose. Data that no study could run on is refused here."""
-    log.info(f"Texts are in {reading.text!r} and labels in {reading.label!r}.")
+    if question := corpus.attrs.get("question"):
+        raise LongstoryError(question)
+    several = are_several(corpus["label"])
+    columns = (some_of(listed(each)) for each in (reading.text, reading.label))
+    log.info("Texts are in {} and labels in {}".format(*columns) + ", several to a document" * several + ".")
     dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), **reading.model_dump(exclude_none=True)}
     if test or "split" in corpus:
         dataset["test"] = str(test) if test else True
     kept, _, held = documents_in(corpus, Dataset(**dataset))
     if len(held):
         log.info(f"Your {len(held):,} test documents take no part in the choice, and will score it at the end.")
-    apart = pd.Series(groups_of(kept)).groupby(kept["label"]).nunique()
+    apart = pd.Series(groups_of(kept)).groupby(np.zeros(len(kept)) if several else kept["label"]).nunique()
     if len(rare := apart.index[apart < 2]) and (apart >= 2).sum() > 1:
         dataset["without_classes"], kept = rare.tolist(), kept[~kept["label"].isin(rare)].reset_index(drop=True)
-        named = ", ".join(repr(each[:40]) for each in rare[:5]) + " and others" * (len(rare) > 5)
-        log.warning(f"Set aside, since a class needs two unlike documents to be both learned and tested: {named}.")
-    folds = int(np.clip(min(kept["label"].value_counts().min(), apart.sum() // 2), 2, 5))
+        log.warning(
+            f"Set aside, since a class needs two unlike documents to be both learned and tested: {some_of(rare)}."
+        )
+    folds = int(np.clip(min(len(kept) if several else kept["label"].value_counts().min(), apart.sum() // 2), 2, 5))
     folds = make_folds(kept, folds=folds, dev="from_train", length_bins=None)["fold"].nunique()
 
     sample = [terms(text)[0] for text in kept["text"].sample(min(len(kept), 300), random_state=0)]
@@ -98,7 +107,7 @@ def survey(
         log.info(f"The documents are {'in' if model == ENGLISH else 'not all in'} English, so the model is {model}.")
     # Half a typical document or less, so that strategies have something to choose between.
     budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
-    return Task(name, dataset, len(kept), len(held), folds, tokens, model, budget)
+    return Task(name, dataset, len(kept), len(counts(kept["label"])), len(held), folds, tokens, model, budget)
 
 
 def is_english(documents: list[list[str]]) -> bool:

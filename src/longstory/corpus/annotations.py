@@ -36,7 +36,7 @@ def vouched(records: Iterable[Record], path: Path, wanted: Wanted) -> Iterator[R
         answers = {name: _agreed([vote for vote in task.votes if vote.question == name]) for name in sorted(questions)}
         disputed.update(name for name, labels in answers.items() if labels is None)
         unlabelled, total = unlabelled + all(labels == [] for labels in answers.values()), total + 1
-        yield task.fields | answers
+        yield task.fields | {name: labels or None for name, labels in answers.items()}
     if wanted.every_row:
         return
     if unlabelled == total and not wanted.names:

@@ -66,7 +66,7 @@ def cell(value: Any) -> str:
         case bytes():
             return value.decode(errors="backslashreplace")
         case list():
-            return BETWEEN.join(map(cell, value))
+            return BETWEEN.join(map(cell, value)) if value else BETWEEN
     return str(value)
 
 

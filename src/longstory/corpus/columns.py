@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from longstory.corpus import limits
 from longstory.corpus.cells import Wanted
 from longstory.corpus.formats import batches
-from longstory.corpus.guess import guess_label, guess_text, only_text
+from longstory.corpus.guess import guess_labels, guess_text, only_text
 from longstory.corpus.names import ANNOTATED, option, plain
 from longstory.errors import LongstoryError, suggest
 
 type Columns = str | list[str]
-"""One column, or several that are read as one text."""
+"""One column, or several that are read as one."""
 
 
 def read_table(
@@ -77,12 +77,15 @@ def row_numbers(table: pd.DataFrame) -> pd.Series:
     return pd.Series(pd.array(pa.array(table.index.to_numpy() + 1).cast(pa.large_string()), "str"), table.index)
 
 
-def guess_columns(table: pd.DataFrame, path: Path, text: Columns | None, label: str | None) -> tuple[Columns, str]:
+def guess_columns(
+    table: pd.DataFrame, path: Path, text: Columns | None, label: Columns | None
+) -> tuple[Columns, Columns]:
     """The names of the text and label columns of the table read from `path`: those given, or the obvious ones."""
-    label = label and find_column(table, label, path, "label")
+    labels = [find_column(table, name, path, "label") for name in listed(label)]
     texts = [find_column(table, name, path, "text") for name in listed(text)]
-    texts = texts or guess_text(table.drop(columns=label or []), path)
-    return texts[0] if len(texts) == 1 else texts, label or guess_label(table.drop(columns=texts), path)
+    texts = texts or guess_text(table.drop(columns=labels), path)
+    labels = labels or guess_labels(table.drop(columns=texts), path)
+    return texts[0] if len(texts) == 1 else texts, labels[0] if len(labels) == 1 else labels
 
 
 def find_column(table: pd.DataFrame, name: str, path: Path, role: str) -> str:

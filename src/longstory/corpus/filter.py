@@ -10,6 +10,7 @@ from longstory.corpus.duplicates import copies, unite
 from longstory.corpus.names import option
 from longstory.corpus.strata import apportion
 from longstory.errors import LongstoryError
+from longstory.labels import are_several, counts, names, rarest, shown, written
 from longstory.progress import log
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 MENDS = {
     "empty text": f"Name the column of texts with {option('text', 'COLUMN')}.",
     "empty label": f"Name the column of classes with {option('label', 'COLUMN')}.",
-    "conflicting labels": "Give each document one label.",
+    "conflicting labels": f"If documents have several labels, give {option('several_labels', 'true')}.",
     "rare class": "Raise `top_classes`.",
     "too short": "Lower `min_words`; a script without spaces has few words.",
     "too long": "Raise `max_words`.",
@@ -32,7 +33,6 @@ def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFr
     keys = copies(corpus["text"])
     fates = screen(corpus, keys, keep_copies=filtering.keep_copies)
     labels, words = corpus["label"], corpus["words"]
-    _refuse_several_labels(fates)
 
     def left() -> pd.Series:
         return fates["reason"] == ""
@@ -40,10 +40,16 @@ def filter_corpus(corpus: pd.DataFrame, filtering: Filtering) -> tuple[pd.DataFr
     def drop(rows: pd.Series, reason: str) -> None:
         fates.loc[rows & left(), "reason"] = reason
 
-    drop(labels.isin(filtering.without_classes), "class set aside")
-    if filtering.top_classes:
-        counts = labels[left()].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        drop(~labels.isin(counts.index[: filtering.top_classes]), "rare class")
+    sizes = counts(labels[left()]).drop(filtering.without_classes, errors="ignore")
+    wanted = sizes.sort_index().sort_values(ascending=False, kind="stable").index[: filtering.top_classes]
+    if are_several(labels):  # the documents stay, without those labels
+        known = set(wanted)
+        corpus["label"] = labels = labels.map(
+            {each: each and written(known & {*names(each)}) for each in labels.unique()}
+        )
+    else:
+        drop(labels.isin(filtering.without_classes), "class set aside")
+        drop(~labels.isin(wanted), "rare class")
     _refuse_free_text(labels[left()])
     drop(words < (filtering.min_words or 0), "too short")
     drop(words > (filtering.max_words or np.inf), "too long")
@@ -81,29 +87,21 @@ def screen(corpus: pd.DataFrame, keys: np.ndarray, *, keep_copies: bool = False)
 
 
 def _sample(labels: pd.Series, size: int) -> pd.Index:
+    several, labels = are_several(labels), rarest(labels)
     shuffled = labels.iloc[np.random.default_rng(0).permutation(len(labels))]
-    counts = labels.value_counts().sort_index()
-    quotas = pd.Series(apportion(counts.to_numpy(), size / len(labels)), index=counts.index)
-    if size >= 100:  # a rare class gets enough for the usual five folds, or is left to the export
-        quotas = quotas.clip(lower=5).where((counts >= 5) | (quotas == counts), 0)
+    sizes = labels.value_counts().sort_index()
+    quotas = pd.Series(apportion(sizes.to_numpy(), size / len(labels)), index=sizes.index)
+    if size >= 100 and not several:  # a rare class gets enough for the usual five folds, or is left to the export
+        quotas = quotas.clip(lower=5).where((sizes >= 5) | (quotas == sizes), 0)
     return shuffled.index[shuffled.groupby(shuffled).cumcount() < shuffled.map(quotas)]
 
 
-def _refuse_several_labels(fates: pd.DataFrame) -> None:
-    conflicts = (fates["reason"] == "conflicting labels").sum()
-    if conflicts > len(fates) / 2:
-        raise LongstoryError(
-            f"{conflicts:,} of {len(fates):,} rows repeat a text under another label, so documents have "
-            f"several labels, and Longstory takes one for each. Keep one, or give {option('text', 'COLUMN')}."
-        )
-
-
 def _refuse_free_text(labels: pd.Series) -> None:
-    classes = labels.nunique()
-    if classes > max(len(labels) / 2, 10):
+    classes = len(sizes := counts(labels))
+    if classes > max(sizes.sum() / 2, 10):
         raise LongstoryError(
             f"The labels look like free text: {classes:,} different ones in {len(labels):,} documents, "
-            f"such as {labels.iloc[0][:40]!r}. {MENDS['empty label']}"
+            f"such as {sizes.index[0][:40]!r}. {MENDS['empty label']}"
         )
     if classes > limits.CLASSES:
         raise LongstoryError(
@@ -114,16 +112,16 @@ def _refuse_free_text(labels: pd.Series) -> None:
 
 def _report(kept: pd.DataFrame, dropped: pd.DataFrame) -> None:
     reasons = dropped["reason"].value_counts()
-    counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+    gone = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
     mend = next((MENDS[reason] for reason in reasons.index if reason in MENDS), MENDS["empty label"])
     if kept.empty:
-        raise LongstoryError(f"No document is left: {counts or 'there were none'}. {mend}")
+        raise LongstoryError(f"No document is left: {gone or 'there were none'}. {mend}")
     if kept["label"].nunique() == 1:
         only = kept["label"].iloc[0]
         if dropped["label"].isin([only, ""]).all():
             mend = MENDS["empty label"]
         raise LongstoryError(
-            f"There is only one class, {only[:40]!r}{counts and f', after dropping {counts}'}; "
+            f"There is only one class, {shown(only)[:40]!r}{gone and f', after dropping {gone}'}; "
             f"a classifier needs two. {mend}"
         )
-    log.info(f"Kept {len(kept):,} of {len(kept) + len(dropped):,} documents{counts and f'; dropped {counts}'}.")
+    log.info(f"Kept {len(kept):,} of {len(kept) + len(dropped):,} documents{gone and f'; dropped {gone}'}.")

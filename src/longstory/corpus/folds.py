@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from longstory.corpus.duplicates import groups_of, near_copies
+from longstory.corpus.names import option
 from longstory.corpus.strata import apportion, deal
 from longstory.errors import LongstoryError
+from longstory.labels import are_several, counts, rarest, some_of
 from longstory.progress import log
 
 SEED = 0
@@ -78,8 +80,8 @@ def make_folds(
     cautions = {
         f"{len(copied):,} near copies of test documents, across your own {given}s, {fate}.": copied,
         f"{len(shared):,} test documents share a group with training ones, which can flatter the scores. "
-        f"To keep groups apart, set `{given}: false`.": shared,
-        f"A fold has no training document of {', '.join(repr(name[:40]) for name in sorted(unseen)[:5])}.": unseen,
+        f"To keep groups apart, give {option(given or '', 'false')}.": shared,
+        f"A fold has no training document of {some_of(sorted(unseen))}.": unseen,
     }
     table.attrs["cautions"] = [caution for caution, found in cautions.items() if found]
     return table
@@ -87,7 +89,7 @@ def make_folds(
 
 def _strata(documents: pd.DataFrame, length_bins: list[int] | None, folds: int) -> np.ndarray:
     """A number for each label and length bin, with one label's strata side by side."""
-    labels, classes = pd.factorize(documents["label"], sort=True)
+    labels, classes = pd.factorize(rarest(documents["label"]), sort=True)
     if length_bins is None:
         # Up to five bins, but few enough that a stratum's share of a fold can spare a dev document.
         bins = min(max(len(documents) // (8 * folds * len(classes)), 1), 5)
@@ -130,7 +132,7 @@ def _quarter(strata: np.ndarray, groups: np.ndarray, fold: int, rng: np.random.G
 def choose_dev(training: pd.DataFrame, length_bins: list[int] | None, fold: int) -> np.ndarray:
     """Which training documents are dev. It sees no others, and leaves every class some to train on."""
     strata, groups = _strata(training, length_bins, 2), training["group"].to_numpy()
-    labels, rng = pd.factorize(training["label"])[0], np.random.default_rng([SEED, abs(fold)])
+    labels, rng = pd.factorize(rarest(training["label"]))[0], np.random.default_rng([SEED, abs(fold)])
     is_dev = _choose(strata, groups, apportion(np.bincount(strata), DEV_SHARE), rng)
     for label in np.setdiff1d(labels, labels[~is_dev]):
         is_dev[groups == groups[labels == label][0]] = False
@@ -167,14 +169,16 @@ def _own_split(split: pd.Series) -> np.ndarray:
 
 
 def _check_enough(documents: pd.DataFrame, folds: int) -> None:
-    classes = documents.groupby("label")["group"].agg(["size", "nunique"]).sort_values("size", kind="stable")
-    rarest, size = classes.index[0][:40], classes["size"].iloc[0]
+    # One of several labels that is too rare is learned where it can be, and stops nothing.
+    labels = pd.Series("any", documents.index) if are_several(documents["label"]) else documents["label"]
+    classes = documents.groupby(labels)["group"].agg(["size", "nunique"]).sort_values("size", kind="stable")
+    name, size = classes.index[0][:40], classes["size"].iloc[0]
     if size < folds:
         common = (classes["size"] >= folds).sum()
         mends = ["Add documents", "merge it with another class"]
         mends += [f"set `folds: {size}`"] * int(size > 1) + [f"set `top_classes: {common}`"] * int(common > 1)
         raise LongstoryError(
-            f"Class {rarest!r} is too rare for {folds} folds: it has {size} document{'s' * int(size > 1)}. "
+            f"Class {name!r} is too rare for {folds} folds: it has {size} document{'s' * int(size > 1)}. "
             f"{', '.join(mends[:-1])} or {mends[-1]}."
         )
     if (count := documents["group"].nunique()) < folds:
@@ -190,14 +194,14 @@ def _check_enough(documents: pd.DataFrame, folds: int) -> None:
 
 
 def _unlearned(labels: pd.Series, parts: np.ndarray, fold: int) -> set[str]:
-    learned = set(labels[parts == TRAIN].unique())
-    if not learned:
+    learned = set(counts(labels[parts == TRAIN]).index)
+    if TRAIN not in parts:
         raise LongstoryError(
             f"In fold {fold}, every training document is a near copy of a test one. Set `keep_copies: true` to go on."
         )
     if len(learned) < 2:
         raise LongstoryError(
-            f"Fold {fold} would train on one class only, {learned.pop()[:40]!r}. "
+            f"Fold {fold} would train on one class only, {''.join(learned)[:40]!r}. "
             "Spread each class over more folds or groups."
         )
-    return set(labels.unique()) - learned
+    return set(counts(labels).index) - learned

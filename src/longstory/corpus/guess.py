@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from longstory.corpus.labels import NO, YES, label_key
 from longstory.corpus.names import ANNOTATED, LABEL_NAMES, TEXT_NAMES, TITLE_NAMES, is_bookkeeping, plain, words
 from longstory.errors import LongstoryError
 from longstory.progress import log
@@ -39,7 +40,16 @@ def guess_text(table: pd.DataFrame, path: Path) -> list[str]:
     return [text]
 
 
-def guess_label(table: pd.DataFrame, path: Path) -> str:
+def guess_labels(table: pd.DataFrame, path: Path) -> list[str]:
+    """One column; or, where three or more hold 0 and 1 and nothing else could be a label, those."""
+    others = [name for name in table if not is_bookkeeping(name) and table[name].nunique() <= max(len(table) / 2, 3)]
+    flags = [name for name in others if {label_key(each.strip()) for each in table[name].unique()} <= {*YES, *NO}]
+    if len(flags) > 2 and flags == others and not any(plain(name) in LABEL_NAMES for name in table):
+        return flags
+    return [_guess_label(table, path)]
+
+
+def _guess_label(table: pd.DataFrame, path: Path) -> str:
     if questions := [name for name in table if name.startswith(ANNOTATED)]:
         return _the_only([name for name in questions if _last(name) == "label"] or questions, table, path, "label")
     for usual in (("label",), ("labels", "class", "target")):
@@ -86,6 +96,10 @@ def _the_only(candidates: list[str], table: pd.DataFrame, path: Path, role: str)
     if len(candidates) == 1:
         return candidates[0]
     if listed := ", ".join(repr(name[:40]) for name in (candidates or list(table))[:24]):
-        several = " To read several as one, give it for each." * (role == "text")
+        several = (
+            " To read several as one, give it for each."
+            if role == "text"
+            else " For a column of 0 and 1 for each label, give each."
+        )
         raise LongstoryError(f"Which column of {path} holds the {role}s? Give --{role} with one of: {listed}.{several}")
     raise LongstoryError(f"{path} has no column left for the {role}s. Add one, and name it with --{role}.")

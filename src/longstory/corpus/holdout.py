@@ -10,6 +10,7 @@ from longstory.corpus.duplicates import near_copies
 from longstory.corpus.filter import filter_corpus
 from longstory.corpus.read import read_corpus
 from longstory.errors import LongstoryError
+from longstory.labels import are_several
 
 if TYPE_CHECKING:
     from longstory.study.dataset import Dataset
@@ -35,7 +36,10 @@ def documents_in(corpus: pd.DataFrame, dataset: Dataset, *, with_test: bool = Fa
     corpus, path = corpus.drop(columns="split", errors="ignore"), dataset.path or dataset.source
     if dataset.test_file:
         unused = dict.fromkeys(["group", "fold", "split", "summary", "extract"], False)
-        test = read_corpus(dataset.model_copy(update=unused | {"source": None}), dataset.test_file)
+        several = dataset.several_labels or are_several(corpus["label"])
+        test = read_corpus(
+            dataset.model_copy(update=unused | {"source": None, "several_labels": several}), dataset.test_file
+        )
     elif not len(test := corpus[own]):
         raise LongstoryError(f"{path} has no split with a test part. Set `test` to a file, or remove it.")
     if with_test:

@@ -1,35 +1,69 @@
-"""A column of labels, as classes. Every reader leaves a document's several labels in one cell, for `labels_in`."""
+"""A column of labels, as classes. Every reader leaves a document's several labels in one cell."""
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
 from longstory.corpus.cells import BETWEEN, cell
-from longstory.corpus.names import plain
+from longstory.corpus.names import option, plain
 from longstory.errors import LongstoryError
+from longstory.labels import names, written
 from longstory.progress import log
 
 LONGEST_OF_SEVERAL = 40
+SEPARATORS = "|#;,"
+YES, NO = ("1", "true"), ("0", "false", "")
 
 
-def read_labels(cells: pd.Series, path: Path) -> pd.Series:
-    """Each row's one class, or ""."""
-    cells = cells.str.strip()
-    written = cells.value_counts(sort=False).to_dict()
-    alone = set(map(label_key, written))
-    held = {each: labels_in(each, alone) for each in written}
-    counts: dict[str, int] = {}
+def read_labels(cells: pd.Series, path: Path, several: bool | str | None = None) -> tuple[pd.Series, str | None]:
+    """Each row's label, or ""; and a question, if the cells might be meant otherwise."""
+    cells = cells.str.strip().mask(cells == BETWEEN, "[]")
+    found = cells.value_counts(sort=False).to_dict()
+    lists = {each: _listed(each) for each in found}
+    plainly = [each for each in found if each and lists[each] is None]
+    separator, doubt = (several, None) if isinstance(several, str) else _separator(plainly, several)
+    held = {each: own if own is not None else _split(each, separator) for each, own in lists.items()}
+    counts = Counter[str]()
     for each, labels in held.items():
-        for label in labels:
-            counts[label] = counts.get(label, 0) + written[each]
+        counts.update(dict.fromkeys(labels, found[each]))
     spelling = _spellings(counts, path)
-    classes = {each: list(dict.fromkeys(spelling[label] for label in labels)) for each, labels in held.items()}
-    _refuse_several(cells, classes, path)
+    classes = {each: {spelling[label] for label in labels} for each, labels in held.items()}
     _refuse_cut(cells.iloc[-1], counts, path)
-    return cells.map({each: "".join(labels) for each, labels in classes.items()}).astype(str)
+    if several or any(len(labels) > 1 or (each and not labels and several is None) for each, labels in classes.items()):
+        if several is False:
+            row = cells.map(lambda each: len(classes[each]) > 1).idxmax() + 1
+            raise LongstoryError(
+                f"{path}: row {row} has several labels, but was to have one. Keep one, or allow several."
+            )
+        return cells.map({each: each and written(labels) for each, labels in classes.items()}).astype(str), None
+    return cells.map({each: "".join(labels) for each, labels in classes.items()}).astype(str), doubt
+
+
+def from_columns(table: pd.DataFrame, path: Path) -> pd.Series:
+    """One cell of labels from a column of 0 and 1 for each. A row that is blank in all has none known."""
+    keys = table.apply(lambda cells: cells.map({each: label_key(each.strip()) for each in cells.unique()}))
+    for name in keys.columns[~keys.isin(YES + NO).all()]:
+        raise LongstoryError(f"{path}: the column {name!r} holds more than 0 and 1, so it cannot stand for one label.")
+    cells = [repr(table.columns[row].tolist()) for row in keys.isin(YES).to_numpy()]
+    return pd.Series(cells, table.index, str).mask((keys == "").all(axis=1), "")
+
+
+def merged(labels: pd.Series, documents: pd.DataFrame, several: bool | str | None) -> tuple[pd.Series, str | None]:
+    """Where each of a document's labels has a row, the labels of its first row alone; and perhaps a question."""
+    rows = documents.assign(label=labels)[(labels != "") & documents.duplicated(keep=False) & (documents["text"] != "")]
+    alike = rows.groupby(list(documents))["label"]
+    if several is False or not (differing := (alike.transform("nunique") > 1).sum()):
+        return labels, None
+    if not several and differing <= len(labels) / 2:  # more likely a few copies that were labelled unlike
+        asking = differing > len(labels) / 10
+        return labels, _question(f"{differing:,} rows repeat a text under another label", "true") if asking else None
+    labels = labels.map({each: each and written(names(each)) for each in labels.unique()})
+    labels[rows.index] = alike.transform(lambda own: written([name for each in own for name in names(each)]))
+    return labels.drop(rows.index[rows.duplicated(list(documents))]), None
 
 
 def label_key(label: str) -> str:
@@ -37,32 +71,53 @@ def label_key(label: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(label))
 
 
-def labels_in(written: str, alone: Collection[str] = ()) -> list[str]:
-    """A list, or labels that also occur `alone` joined by a separator. "Food, drink" can be one class."""
-    if written[:1] + written[-1:] in ("[]", "{}"):
+def _listed(text: str) -> list[str] | None:
+    """The labels of a cell that holds a list, printed or a line each."""
+    if text[:1] + text[-1:] in ("[]", "{}"):
         try:
-            match ast.literal_eval(written):
+            match ast.literal_eval(text):
                 case [*labels] | {"choices": [*labels]}:
                     return [label for each in labels if (label := cell(each).strip())]
         except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
-            pass
-    parts = [part.strip() for part in re.split(r"[\n|;,#]", written)]
-    if len(parts) > 1 and max(map(len, parts)) <= LONGEST_OF_SEVERAL and not re.fullmatch(r"\d+,[05]", written):
-        if BETWEEN in written:
-            return [label for each in written.split(BETWEEN) if (label := each.strip())]
-        known = [label_key(part) in alone for part in parts]
-        if all(parts) and (all(known) or written[0] + written[-1] == "[]" or (any(known) and "#" in written)):
-            return parts
-    return [written] if written else []
+            if text[0] == "[" and "," in text:
+                return _split(text[1:-1], ",")
+    return _split(text, BETWEEN) if BETWEEN in text and _could_be_labels(_split(text, BETWEEN)) else None
 
 
-def _refuse_several(cells: pd.Series, classes: dict[str, list[str]], path: Path) -> None:
-    for written, labels in classes.items():
-        if len(labels) > 1:
-            raise LongstoryError(
-                f"{path}: row {(cells == written).idxmax() + 1} has several labels, {', '.join(labels)[:60]}. "
-                "Longstory takes one label for a document: keep one, or run a study for each."
-            )
+def _split(text: str, separator: str | None) -> list[str]:
+    return [label for each in (text.split(separator) if separator else [text]) if (label := each.strip())]
+
+
+def _could_be_labels(parts: list[str]) -> bool:
+    return all(0 < len(part) <= LONGEST_OF_SEVERAL for part in parts)
+
+
+def _separator(cells: Collection[str], several: bool | None) -> tuple[str | None, str | None]:
+    """The one that joins labels which also occur alone. If its parts merely recur, as in "Food, drink", a question."""
+    alone, doubt = set(map(label_key, cells)), None
+    for separator in SEPARATORS if several is not False else "":
+        joined = {
+            each: [label_key(part.strip()) for part in each.split(separator)] for each in cells if separator in each
+        }
+        joined = {
+            each: parts
+            for each, parts in joined.items()
+            if _could_be_labels(parts) and not re.fullmatch(r"\d+,[05]", each)
+        }
+        enough = any if separator == "#" else all
+        if any(several or enough(part in alone for part in parts) for parts in joined.values()):
+            return separator, None
+        uses = Counter([*alone, *(part for parts in joined.values() for part in parts)])
+        if shared := next((each for each, parts in joined.items() if max(map(uses.__getitem__, parts)) > 1), None):
+            doubt = doubt or _question(f"{shared[:60]!r} may be one class or several", f"'{separator}'")
+    return None, doubt
+
+
+def _question(evidence: str, mend: str) -> str:
+    return (
+        f"Do documents have several labels? {evidence}.\n"
+        f"If so, give {option('several_labels', mend)}; if not, --several-labels false."
+    )
 
 
 def _spellings(counts: dict[str, int], path: Path) -> dict[str, str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from longstory.corpus.duplicates import copies, near_copies
 from longstory.corpus.filter import screen
+from longstory.labels import are_several, counts
 
 QUANTILES = {"min": 0, "p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95, "max": 1}
 MODEL_LIMITS = (128, 256, 512, 4096, 8192)
@@ -25,7 +26,8 @@ def profile(corpus: pd.DataFrame) -> dict[str, Any]:
     return {
         "rows": len(corpus),
         "documents": len(documents),
-        "classes": {label: int(count) for label, count in documents["label"].value_counts().items()},
+        "classes": {label: int(count) for label, count in counts(documents["label"]).items()},
+        "several_labels": are_several(documents["label"]),
         "split": documents["split"].value_counts().to_dict() if "split" in documents else None,
         "empty_texts": int((reasons == "empty text").sum()),
         "empty_labels": int((reasons == "empty label").sum()),

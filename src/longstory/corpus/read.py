@@ -9,7 +9,7 @@ import pandas as pd
 from longstory.corpus.columns import find_column, is_blank, joined, listed, read_table, row_numbers
 from longstory.corpus.extracts import locate
 from longstory.corpus.formats import check_exists
-from longstory.corpus.labels import read_labels
+from longstory.corpus.labels import from_columns, merged, read_labels
 from longstory.corpus.names import OPTIONAL, option, part_of, plain
 from longstory.corpus.sources import read_imdb, read_imdb_sample, read_indosum
 from longstory.errors import LongstoryError
@@ -39,7 +39,7 @@ def read_corpus(reading: Reading, path: Path | None) -> pd.DataFrame:
     check_exists(path)
     if reading.source:
         return _completed(_as_asked(SOURCES[reading.source](path), reading))
-    table = read_table(path, listed(reading.text, *_named(reading).values()), encoding=reading.encoding)
+    table = read_table(path, listed(reading.text, reading.label, *_named(reading).values()), encoding=reading.encoding)
     return corpus_of(table, reading, path).reset_index(drop=True)
 
 
@@ -61,27 +61,35 @@ def _as_asked(corpus: pd.DataFrame, reading: Reading) -> pd.DataFrame:
 
 
 def _named(reading: Reading) -> dict[str, str]:
-    return {role: name for role in ("label", *OPTIONAL) if (name := getattr(reading, role))}
+    return {role: name for role in OPTIONAL if (name := getattr(reading, role))}
 
 
 def corpus_of(table: pd.DataFrame, reading: Reading, path: Path) -> pd.DataFrame:
-    """What `read_corpus` gives, from a user's table that is read already, under that table's index."""
+    """What `read_corpus` gives, from a user's table that is read already, under that table's index.
+
+    Where its labels might be meant otherwise, `attrs["question"]` asks.
+    """
     named = _named(reading)
     table = table[~table.apply(is_blank).all(axis=1)]
     parts = [find_column(table, name, path, "text") for name in listed(reading.text)]
     columns = {role: find_column(table, name, path, role) for role, name in named.items()}
-    if columns["label"] in parts:
-        raise LongstoryError(f"The text and the label both name {columns['label']!r}. Give each its own column.")
+    labelled = [find_column(table, name, path, "label") for name in listed(reading.label)]
+    for both in {*labelled} & {*parts}:
+        raise LongstoryError(f"The text and the label both name {both!r}. Give each its own column.")
     if table.empty:
         raise LongstoryError(f"{path} holds only blank rows. Check that it is the file you meant.")
-    free = {plain(name): name for name in table if name not in (*parts, columns["label"])}
+    free = {plain(name): name for name in table if name not in (*parts, *labelled)}
     if "fold" in named or "split" in named:
         free = {role: name for role, name in free.items() if role not in ("fold", "split")}
     found = {role: free[role] for role in OPTIONAL if role in free and getattr(reading, role) is None}
 
     texts = joined(table, parts)
     corpus = pd.DataFrame({"id": row_numbers(table), "text": texts.mask(texts.str.isspace(), "")})
-    corpus["label"] = read_labels(table[columns["label"]], path)
+    cells = table[labelled[0]] if len(labelled) == 1 else from_columns(table[labelled], path)
+    labels, doubt = read_labels(cells, path, reading.several_labels)
+    same = {role: table[name] for role in ("id", "split") if (name := columns.get(role) or found.get(role))}
+    labels, repeated = merged(labels, corpus[["text"]].assign(**same), reading.several_labels)
+    corpus, table = corpus.loc[labels.index].assign(label=labels), table.loc[labels.index]
     for role in OPTIONAL:
         if name := columns.get(role) or found.get(role):
             try:
@@ -95,7 +103,9 @@ def corpus_of(table: pd.DataFrame, reading: Reading, path: Path) -> pd.DataFrame
                 found.pop(role)
     if used := [repr(name) for role, name in found.items() if role != "id" or path.is_file()]:
         log.info(f"{path.name}: also using {', '.join(used)}. To leave one unused, give {option('NAME', 'false')}.")
-    return _completed(corpus)
+    corpus = _completed(corpus)
+    corpus.attrs = {"question": question} if (question := doubt or repeated) else {}
+    return corpus
 
 
 def _optional(role: str, cells: pd.Series, corpus: pd.DataFrame, path: Path) -> pd.Series:

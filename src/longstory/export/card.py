@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
+from longstory.labels import counts
 from longstory.neural.recipe import SEALED
 from longstory.report.mistakes import trust
 from longstory.report.opening import Opening
@@ -70,7 +71,7 @@ def model_card(
     limits = [
         f"Most training documents had {words[0.05]:,.0f} to {words[0.95]:,.0f} words. It is untested on documents of "
         "another kind, length or language.",
-        "It answers with one of its classes for any text but a blank one.",
+        "It knows its own classes alone, and answers from them for any text but a blank one.",
         *[f"It was the choice among {len(every)}, so its scores may be a little high."] * (len(every) > 1),
         *["It was trained on the test set too, which can no longer judge it."] * with_test,
         *cautions(results, dataset),
@@ -81,7 +82,7 @@ def model_card(
     used = [card for role in ("model", "writer") if (card := results.study["cards"].get(run[role]))]
     versions = [f"{library} {version(library)}" for library in LIBRARIES] + [f"export format {manifest['format']}"]
     versions += [f"{card['name']} at {card['revision']}" for card in used if card["revision"]]
-    counts = [[markdown(" ".join(label.split())), count] for label, count in table["label"].value_counts().items()]
+    sizes = [[markdown(" ".join(label.split())), count] for label, count in counts(table["label"]).items()]
     rows = [
         [METRIC_NAMES[row.metric], f"{row.value:.3f} ({row.low:.3f} to {row.high:.3f})"] for row in scores.itertuples()
     ]
@@ -92,7 +93,7 @@ def model_card(
         column=markdown(repr(manifest["text_column"])),
         documents=len(table),
         dataset=markdown(dataset),
-        classes=tabulate(counts, ["Class", "Documents"], "pipe", disable_numparse=True),
+        classes=tabulate(sizes, ["Class", "Documents"], "pipe", disable_numparse=True),
         scores=tabulate(rows, ["Metric", "Score"], "pipe"),
         **{
             name: "\n".join(f"- {markdown(line)}" for line in lines)

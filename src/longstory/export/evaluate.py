@@ -17,7 +17,9 @@ from longstory.corpus.labels import label_key
 from longstory.errors import LongstoryError
 from longstory.explanation import quoted
 from longstory.export.model import TRAINED_ON, Model
+from longstory.labels import are_several, counts, names, some_of, written
 from longstory.progress import Progress
+from longstory.stats.metrics import METRICS
 from longstory.stats.quality import quality, surest_mistakes
 from longstory.stats.runs import KEY
 from longstory.stats.scores import scores
@@ -26,16 +28,19 @@ from longstory.stats.scores import scores
 def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> dict[str, Any]:
     """Of the documents that have a text and a label. `trained_on` is None where an export keeps no record."""
     documents = corpus[(corpus["text"] != "") & (corpus["label"] != "")].reset_index(drop=True)
-    labels, texts = spelt_as(documents["label"], model.classes_), documents["text"].tolist()
-    if not (known := labels.isin(model.classes_)).any():
-        found, classes = (", ".join(repr(name[:40]) for name in each[:5]) for each in (labels.unique(), model.classes_))
-        raise LongstoryError(f"No document has a label that the model knows, such as {classes}. They have: {found}.")
+    labels, texts = spelt_as(documents["label"], model.classes_, model.decision_.several), documents["text"].tolist()
+    known = labels.map({label: {*model.classes_}.issuperset(names(label)) for label in labels.unique()})
+    if len(labels) == 0 or not (known.any() or counts(labels).index.isin(model.classes_).any()):
+        found = some_of(counts(labels).index) or "none"
+        raise LongstoryError(f"The model knows the labels {some_of(model.classes_)}, but these documents have {found}.")
     progress, parts = Progress("Documents", len(texts)), []
     for batch in batches(texts, 500_000):
         parts.append(model.read(texts[batch], counting=True))
         progress.advance(len(texts[batch]))
     probabilities, tokens = map(np.concatenate, zip(*parts, strict=True))
-    table = documents[["id"]].assign(label=labels, predicted=model.answers(probabilities), group=groups_of(documents))
+    table = documents[["id"]].assign(
+        label=labels, predicted=[*map(written, model.answers(probabilities))], group=groups_of(documents)
+    )
     table = table.join(pd.DataFrame(probabilities, columns=model.classes_).add_prefix("p_"))
 
     rows = scores(table.assign(**dict.fromkeys([*KEY, "seed", "fold"], 0)), one_model=True).set_index("metric")
@@ -48,7 +53,7 @@ def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> d
     new = table[:0] if seen is None else table[~seen]
     return {
         "documents": len(table),
-        **rows["value"].to_dict(),
+        **dict.fromkeys(METRICS) | rows["value"].to_dict(),
         "tokens_read": float(tokens.mean()),
         "intervals": {row.Index: [row.low, row.high] for row in rows.itertuples()},
         "trained_on": None if seen is None else int(seen.sum()),
@@ -60,10 +65,13 @@ def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> d
     }
 
 
-def spelt_as(labels: pd.Series, classes: Any) -> pd.Series:
-    """Another file may write a class in another case, or 1 as 1.0."""
+def spelt_as(labels: pd.Series, classes: Any, several: bool) -> pd.Series:
+    """Another file may write a class in another case, or 1 as 1.0; and happen to give each document one label."""
+    if are_several(labels) and not several:
+        raise LongstoryError("These documents have several labels each, and the model gives one. Keep one for each.")
     own = {label_key(name): name for name in classes} | {name: name for name in classes}
-    return labels.map(lambda label: own.get(label) or own.get(label_key(label), label))
+    spelt = {label: [own.get(name) or own.get(label_key(name), name) for name in names(label)] for label in set(labels)}
+    return labels.map({label: written(held if several else held[0]) for label, held in spelt.items()})
 
 
 def record_training(texts: Iterable[str], folder: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from longstory.classify.classifier import Context, make_classifier
@@ -16,6 +17,7 @@ from longstory.errors import LongstoryError
 from longstory.explanation import Passage
 from longstory.files import read_json
 from longstory.hardware import best_precision
+from longstory.labels import written
 from longstory.neural.recipe import Recipe
 from longstory.pipeline import Pipeline
 from longstory.shorten.registry import build
@@ -53,6 +55,12 @@ class Model(Pipeline, ClassifierMixin, BaseEstimator):
     def explain(self, text: str) -> list[Passage]:
         with self.lock:
             return super().explain(text)
+
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """The share of texts whose label, or whole list of labels, is right."""
+        return accuracy_score(
+            [*map(written, y)], [written(each) or "" for each in self.predict(X)], sample_weight=sample_weight
+        )
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Changes nothing, as with scikit-learn's FrozenEstimator. To learn from new data, run a study."""

@@ -74,6 +74,7 @@ def refit(results: Results, run: dict[str, Any], out: Path, *, with_test: bool =
         "longstory": version("longstory"),
         "text_column": dataset.text,
         "label_column": dataset.label,
+        "several_labels": dataset.several_labels or results.several,
         "documents": len(table),
         "studied_as": {"study": results.settings["name"], "models": results.study["models"]}
         | {name: run[name] for name in KEY},

@@ -54,13 +54,12 @@ class Bag:
         shape = counts.shape[0], np.count_nonzero(present)
         return type(self)(sparse.csr_array((counts.data, columns, counts.indptr), shape), self.vocabulary[present])
 
-    def presence(self, labels: NDArray[np.intp]) -> sparse.csr_array:
+    def presence(self, targets: sparse.csr_array) -> sparse.csr_array:
         """How many documents of each class hold each term."""
-        members = sparse.eye_array(labels.max() + 1, format="csr", dtype=np.int32)[labels]
         held = sparse.csr_array(
             (np.ones_like(self.counts.data), self.counts.indices, self.counts.indptr), self.counts.shape
         )
-        return members.T.tocsr() @ held
+        return targets.astype(np.int32).T.tocsr() @ held
 
     def save(self, path: Path) -> None:
         vocabulary = np.frombuffer(" ".join(self.vocabulary).encode(), np.uint8)

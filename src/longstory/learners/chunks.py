@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
-from longstory.learners.examples import Examples, Rows
+from longstory.learners.examples import Examples, Rows, log_loss
 
 Vectors = NDArray[np.float32]
 
@@ -49,20 +48,19 @@ def learn_query(chunks: Chunks, examples: Examples) -> Vectors:
     scale = chunks.vectors.std(axis=0) + 1e-6
     standard = Chunks((chunks.vectors - chunks.vectors.mean(axis=0)) / scale, chunks.counts)
     width, classes, starts = len(scale), examples.classes, chunks.starts
-    unit, truth = width**-0.5, np.eye(classes)[examples.labels] * examples.weights[:, None]
+    unit, truth = width**-0.5, examples.targets.toarray()
 
     def loss_and_gradient(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         query, weights, bias = np.split(flat.astype(np.float32), [width, width * (classes + 1)])
         attention = standard.attention(query * unit)[:, None]
         votes = standard.vectors @ weights.reshape(width, classes) * unit
         logits = np.add.reduceat(attention * votes, starts)
-        log_p = log_softmax(logits + bias, axis=1)
-        error = np.exp(log_p) * examples.weights[:, None] - truth
+        loss, error = log_loss(logits + bias, truth, examples.weights, examples.several)
         pull = np.repeat(error, chunks.counts, axis=0) * attention
         by_score = (pull * (votes - np.repeat(logits, chunks.counts, axis=0))).sum(axis=1)
         gradient = np.concatenate([by_score @ standard.vectors, (standard.vectors.T @ pull).ravel()]) * unit
         penalised = flat[:-classes]
-        loss = PENALTY * penalised @ penalised / 2 - (truth * log_p).sum()
+        loss += PENALTY * penalised @ penalised / 2
         return loss, np.concatenate([gradient + PENALTY * penalised, error.sum(axis=0)])
 
     start = np.zeros(width * (classes + 1) + classes)

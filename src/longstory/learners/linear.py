@@ -6,15 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 lazy from sklearn.exceptions import ConvergenceWarning
 lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.svm import LinearSVC
 
-from longstory.learners.examples import Examples, Probabilities
+from longstory.learners.examples import Examples, Probabilities, Rows, probabilities_of
 
 # For rows of about unit length.
 INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 WITHOUT_DEV = 10.0
+MARGIN = 5.0  # about the log-odds at a support vector machine's margin
+RIVALS = 1500  # documents without a label that are like those with it; and as many at random
 MOST_FOR_LBFGS = 400_000  # weights; it works on twenty copies of them, which then takes longer than the data does
 
 
@@ -24,6 +26,7 @@ class Linear:
 
     weights: NDArray[np.floating]
     bias: NDArray[np.floating]
+    several: bool = False
 
     @classmethod
     def fit(cls, X: Any, examples: Examples) -> Self:
@@ -33,8 +36,10 @@ class Linear:
     def fit_with_dev(cls, X: Any, examples: Examples) -> tuple[Self, NDArray[np.floating]]:
         """Loosen the penalty while the dev loss falls; then fit on training and dev together.
 
-        Also gives the dev documents' log-probabilities, from before it trained on them.
+        Also gives the dev documents' logits, from before it trained on them.
         """
+        if examples.several:
+            return cls._each_against_the_rest(X, examples)
         labels, dev, weights = examples.labels, examples.dev, examples.weights
         logs = np.zeros((dev.sum(), examples.classes))
         if examples.classes == 1:
@@ -57,16 +62,48 @@ class Linear:
         return cls(np.ascontiguousarray(coefficients.T), bias), logs
 
     @classmethod
+    def _each_against_the_rest(cls, X: Any, examples: Examples) -> tuple[Self, NDArray[np.floating]]:
+        """A support vector machine for each label, whose margins mean more for rare ones than logistic regression's.
+
+        Of many documents it takes those with the label and the likest of the rest, so time follows the labels given.
+        """
+        X, holders, dev = X.astype(float), examples.targets.tocsc(), np.flatnonzero(examples.dev)
+        weights, logits = (
+            np.zeros((X.shape[1] + 1, examples.classes), np.float32),
+            np.zeros((len(dev), examples.classes)),
+        )
+
+        def fitted(rows: Rows, truth: NDArray[np.bool_]) -> NDArray[np.float64]:
+            if truth[rows].all() or not truth[rows].any():
+                return np.append(np.zeros(X.shape[1]), MARGIN * (2.0 * truth[rows].any() - 1))
+            model = LinearSVC(tol=0.01, random_state=0).fit(X[rows], truth[rows])
+            return MARGIN * np.append(model.coef_, model.intercept_)
+
+        luck, held = np.random.default_rng(0).random(len(examples)), X[dev]
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            for label, own in enumerate(np.split(holders.indices, holders.indptr[1:-1])):
+                truth, rows = np.isin(np.arange(len(examples)), own), np.arange(len(examples))
+                if len(rows) > 3 * (most := RIVALS + 10 * len(own)):
+                    likeness = X @ np.ravel(X[own[~examples.dev[own]]].sum(axis=0))
+                    like = likeness > np.quantile(likeness[~examples.dev], 1 - most / len(rows))
+                    rows = rows[truth | like | (luck < most / len(rows))]
+                if len(dev):
+                    without = fitted(rows[~examples.dev[rows]], truth)
+                    logits[:, label] = held @ without[:-1] + without[-1]
+                weights[:, label] = fitted(rows, truth)
+        return cls(weights[:-1], weights[-1], several=True), logits
+
+    @classmethod
     def fit_standardised(cls, vectors: NDArray[np.float32], examples: Examples) -> Self:
         """The scaling ends up in the weights, so the model takes vectors as they are."""
         mean = vectors.mean(axis=0)
         scale = (vectors.std(axis=0) + 1e-6) * np.float32(np.sqrt(vectors.shape[1]))
         fitted = cls.fit((vectors - mean) / scale, examples)
         weights = fitted.weights.astype(np.float64) / scale[:, None]
-        return cls(weights, fitted.bias - mean @ weights)
+        return cls(weights, fitted.bias - mean @ weights, fitted.several)
 
     def scores(self, X: Any) -> NDArray[np.floating]:
         return X @ self.weights + self.bias
 
     def predict_proba(self, X: Any) -> Probabilities:
-        return softmax(self.scores(X), axis=1)
+        return probabilities_of(self.scores(X), self.several)

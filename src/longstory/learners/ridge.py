@@ -1,4 +1,4 @@
-"""Ridge regression on one-hot labels. One eigendecomposition gives every penalty's exact held-out scores."""
+"""Ridge regression on 0 and 1 for each class. One eigendecomposition gives every penalty's exact held-out scores."""
 
 from collections.abc import Callable
 from typing import Any
@@ -54,10 +54,9 @@ def ridge_on_words(X: sparse.csr_array, examples: Examples) -> tuple[Linear, Sco
 
 
 def _weighted_targets(examples: Examples) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float64]]:
-    """The root of each document's weight; its one-hot label, centred and times that root; and the centre."""
+    """The root of each document's weight; its row of targets, centred and times that root; and the centre."""
     root = np.sqrt(examples.weights, dtype=np.float32)[:, None]
-    prior = np.bincount(examples.labels, examples.weights) / examples.weights.sum()
-    return root, (np.eye(examples.classes) - prior).astype(np.float32)[examples.labels] * root, prior
+    return root, (examples.targets.toarray() - examples.prior.astype(np.float32)) * root, examples.prior
 
 
 def _tune(
@@ -68,6 +67,7 @@ def _tune(
     The hat matrix is H = B B'. Left out, a group's residuals grow by the inverse of its block of I - H.
     """
     root, targets, prior = _weighted_targets(examples)
+    targets = targets[held]
     intercept, squares = root[held] / np.linalg.norm(root), np.square(basis)
     order = examples.groups[held].argsort(kind="stable")
     groups = [
@@ -76,7 +76,7 @@ def _tune(
 
     def errors(penalty: float) -> Scores:
         gain = gains(penalty).astype(np.float32)
-        residuals = targets[held] - basis @ (gain[:, None] * moments).astype(np.float32)
+        residuals = targets - basis @ (gain[:, None] * moments).astype(np.float32)
         found = residuals / (1 - (squares @ gain)[:, None] - intercept**2).clip(min=1e-6)
         for rows in groups:
             B = np.hstack([basis[rows] * np.sqrt(gain), intercept[rows]], dtype=float)
@@ -87,7 +87,7 @@ def _tune(
         return found
 
     penalty, least = min(((each, errors(each)) for each in PENALTIES), key=lambda tried: np.square(tried[1]).sum())
-    return penalty, (targets[held] - least) / root[held] + prior
+    return penalty, (targets - least) / root[held] + prior
 
 
 def _products(X: sparse.csr_array) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from longstory.learners.examples import Examples, Probabilities
 
 
 def boost(features: Any, labels: NDArray[np.intp], weights: Any = None) -> Booster:
-    """Labels run from 0, and all are present."""
+    """Labels run from 0, and all are present; or they are rows of 0 and 1."""
     classes = int(labels.max()) + 1
     task = {"objective": "multi:softprob", "num_class": classes} if classes > 2 else {"objective": "binary:logistic"}
     return xgboost.train(task, xgboost.QuantileDMatrix(features, labels, weight=weights), num_boost_round=100)
@@ -25,11 +25,12 @@ class Trees:
 
     model: NDArray[np.uint8]
     """In XGBoost's own format."""
+    several: bool = False
 
     @classmethod
     def fit(cls, vectors: NDArray[np.float32], examples: Examples) -> Self:
         weights = examples.weights if examples.balanced else None
-        return cls(np.frombuffer(boost(vectors, examples.labels, weights).save_raw("ubj"), np.uint8))
+        return cls(np.frombuffer(boost(vectors, examples.labels, weights).save_raw("ubj"), np.uint8), examples.several)
 
     @cached_property
     def booster(self) -> Booster:
@@ -37,4 +38,4 @@ class Trees:
 
     def predict_proba(self, vectors: NDArray[np.float32]) -> Probabilities:
         p = self.booster.inplace_predict(vectors)
-        return p if p.ndim == 2 else np.column_stack([1 - p, p])
+        return p.reshape(len(vectors), -1) if self.several or p.ndim == 2 else np.column_stack([1 - p, p])

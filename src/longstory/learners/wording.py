@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -17,11 +17,11 @@ from longstory.errors import LongstoryError
 from longstory.learners.examples import MOST_EXACT, Examples, Rows
 from longstory.learners.linear import Linear
 from longstory.learners.ridge import Scores, ridge_on_words
-from longstory.learners.words import weigh
+from longstory.learners.words import MOST_WEIGHTS, weigh
 
 BITS = 22  # of a feature's hash. Exports depend on how the hashes are made.
 STIR = np.uint32(0x9E3779B1)
-MOST_FEATURES, MOST_WEIGHTS = 200_000, 20_000_000  # of one view: the commonest are kept
+MOST_FEATURES = 200_000  # of one view: the commonest are kept
 # Past so many characters a view is left out. It would outweigh the corpus, where there is enough to learn from words.
 MOST_CHARACTERS = {"words": np.inf, "pairs": 200e6, "characters": 30e6}
 
@@ -72,8 +72,8 @@ def _counted(rows: list[NDArray[np.uint32]]) -> sparse.csr_array:
 
 def held_out_rows(examples: Examples) -> Rows:
     """The documents that heads are tuned and blended on."""
-    exact = len(examples.labels) <= MOST_EXACT or not examples.dev.any()
-    return np.arange(len(examples.labels)) if exact else np.flatnonzero(examples.dev)
+    exact = len(examples) <= MOST_EXACT or not examples.dev.any()
+    return np.arange(len(examples)) if exact else np.flatnonzero(examples.dev)
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,10 @@ class View:
         features = np.sort(seen[np.argsort(-holders[seen], kind="stable")[:most]]).astype(np.int32)
         rarity = (np.log((1 + counts.shape[0]) / (1 + holders[features])) + 1).astype(np.float32)
         X = weigh(_known(counts, _places(features), len(features)), rarity)
-        exact = len(held_out_rows(examples)) == len(examples.labels)
-        linear, scores = ridge_on_words(X, examples) if exact or not len(features) else Linear.fit_with_dev(X, examples)
+        exact = len(held_out_rows(examples)) == len(examples)
+        X = X if len(features) else sparse.csr_array((len(examples), 1), dtype=np.float32)  # libraries need a column
+        linear, scores = ridge_on_words(X, examples) if exact else Linear.fit_with_dev(X, examples)
+        linear = replace(linear, weights=linear.weights[: len(features)])
         return cls(name, features, rarity, linear), scores
 
     @cached_property

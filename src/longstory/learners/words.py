@@ -16,6 +16,8 @@ from longstory.learners.examples import Examples, Probabilities
 from longstory.learners.linear import Linear
 
 MOST_WORDS = 100_000  # the commonest; the solver holds several copies of words by classes
+LIKELY = -2.0  # the log-odds of one of several labels
+MOST_WEIGHTS = 20_000_000  # words times classes
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,11 @@ class WordModel:
         bag: Bag = examples.features
         if not len(bag.vocabulary):
             raise LongstoryError("The texts hold no words to learn from. Check the text column and the budget.")
-        presence = bag.presence(examples.labels)
-        documents = presence.sum(axis=0)
-        common = np.sort(np.argsort(-documents, kind="stable")[:MOST_WORDS])
-        scale = np.log((1 + len(examples.labels)) / (1 + documents[common])) + 1
+        documents = np.bincount(bag.counts.indices, minlength=len(bag.vocabulary))
+        common = np.sort(np.argsort(-documents, kind="stable")[: min(MOST_WORDS, MOST_WEIGHTS // examples.classes)])
+        scale = np.log((1 + len(examples)) / (1 + documents[common])) + 1
         if by_class:
-            scale = np.sqrt(scale * _unevenness(presence[:, common].toarray()))
+            scale = np.sqrt(scale * _unevenness(bag.presence(examples.targets)[:, common].toarray()))
         return cls(bag.vocabulary[common], scale, Linear.fit(weigh(bag.counts[:, common], scale), examples))
 
     @cached_property
@@ -48,12 +49,15 @@ class WordModel:
         return np.fromiter(map(self._columns.get, terms, repeat(-1)), np.int32, len(terms))
 
     def support(self, terms: list[str]) -> NDArray[np.float64]:
-        """What each term of one document adds to the score of the class predicted for it."""
-        columns, shares = self.columns(terms), np.zeros(len(terms))
+        """[term, class]: what each term of one document adds to the score of each class that it is likely to have."""
+        columns = self.columns(terms)
         known, place, counts = np.unique(columns[columns >= 0], return_inverse=True, return_counts=True)
         values = (1 + np.log(counts)) * self.scale[known]
         votes = self.linear.weights[known] * values[:, None] / (np.linalg.norm(values) or 1)
-        shares[columns >= 0] = (votes[:, (votes.sum(axis=0) + self.linear.bias).argmax()] / counts)[place]
+        logits = votes.sum(axis=0) + self.linear.bias
+        likely = np.argsort(-logits, kind="stable")[: max((logits > LIKELY).sum() * self.linear.several, 1)]
+        shares = np.zeros((len(terms), len(likely)))
+        shares[columns >= 0] = (votes[:, likely] / counts[:, None])[place]
         return shares
 
     def predict_proba(self, bag: Bag) -> Probabilities:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from longstory.labels import counts
 from longstory.report.results import KEY, Results
 from longstory.report.typeset import Table
+from longstory.stats.quality import by_class as tally
 
 LENGTH_BANDS = 4
 
@@ -17,17 +19,14 @@ def breakdowns(results: Results) -> Iterator[Table]:
         extent = documents["words"].groupby(bands).agg(["min", "max"])
         names = {band: f"{low:,} to {high:,} words" for band, low, high in extent.itertuples()}
         bands = bands.set_axis(documents["id"])
-        classes = documents["label"].value_counts().index
+        classes = counts(documents["label"]).index
         by_class, by_length, ids = [], [], None
         for run in (run for run in results.runs if run["dataset"] == dataset):
             own = results.predictions(run, ["id", "label", "predicted"])
             is_right = own["label"] == own["predicted"]
-            right, true, said = (
-                labels.value_counts().reindex(classes, fill_value=0)
-                for labels in (own["label"][is_right], own["label"], own["predicted"])
-            )
-            named = {name: run[name] for name in KEY}
-            by_class.append(named | (2 * right / (true + said)).add_prefix("class ").to_dict())
+            tallies, named = tally(own).set_index("label").reindex(classes), {name: run[name] for name in KEY}
+            f1 = 2 * tallies["right"] / (tallies["documents"] + tallies["answered"])
+            by_class.append(named | f1.add_prefix("class ").to_dict())
             if not own["id"].equals(ids):  # as a rule, every run lists the documents alike
                 ids, band = own["id"], own["id"].map(bands)
             by_length.append(named | is_right.groupby(band).mean().rename(names).to_dict())

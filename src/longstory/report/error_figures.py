@@ -13,7 +13,8 @@ MOST_CLASSES = 30
 
 def errors(results: Results, dataset: str) -> Named:
     found = Opening(results, dataset).errors
-    yield from _confusion(pd.DataFrame(found["confusion"]), [row["label"] for row in found["classes"]])
+    if not results.several:
+        yield from _confusion(pd.DataFrame(found["confusion"]), [row["label"] for row in found["classes"]])
     yield from _calibration(pd.DataFrame(found["calibration"]))
 
 

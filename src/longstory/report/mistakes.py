@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from longstory.labels import shown
 from longstory.report.typeset import Table
 
+COLUMNS = ["label", "predicted", "documents"]
 MOST_IN_A_MATRIX = 12  # classes
 
 
@@ -18,8 +20,9 @@ def by_class(errors: dict[str, Any]) -> Table:
 
 def confusion(errors: dict[str, Any]) -> Table:
     """Of many classes, the commonest mix-ups alone."""
-    cells, order = pd.DataFrame(errors["confusion"]), [row["label"] for row in errors["classes"]]
-    if len(order) > MOST_IN_A_MATRIX:
+    cells, order = pd.DataFrame(errors["confusion"], columns=COLUMNS), [row["label"] for row in errors["classes"]]
+    if len(order) > MOST_IN_A_MATRIX or isinstance(errors["commonest"]["label"], list):
+        cells[COLUMNS[:2]] = cells[COLUMNS[:2]].map(shown)
         return Table("confusion", "The commonest mix-ups", cells.query("label != predicted").head(MOST_IN_A_MATRIX))
     counts = cells.pivot(index="label", columns="predicted", values="documents").reindex(index=order, columns=order)
     rows = counts.fillna(0).astype(int).add_prefix("class ").reset_index()
@@ -44,6 +47,6 @@ def trust(errors: dict[str, Any]) -> Iterator[str]:
 
 def described(mistake: dict[str, Any]) -> str:
     return (
-        f"Document {mistake['id']} is labelled {mistake['label']}, "
-        f"but was called {mistake['predicted']} with a confidence of {mistake['confidence']:.3f}"
+        f"Document {mistake['id']} is labelled {shown(mistake['label'])}, "
+        f"but was called {shown(mistake['predicted'])} with a confidence of {mistake['confidence']:.3f}"
     )

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from longstory.files import read_json
+from longstory.labels import shown
 from longstory.progress import duration
 from longstory.report.plain import choice_in_words
 from longstory.report.recommendation import cautions, choices, recommended
@@ -62,21 +63,24 @@ class Opening:
         accuracy = self.results.csv("scores").query("metric == 'accuracy'")
         scores = self.table[[*KEY, "kind"]].merge(accuracy, on=KEY)
         own, documents = scores.iloc[self.pick.name], self.errors["documents"]
-        commonest = self.errors["classes"][0]
-        always = f"Always answering {commonest['label'][:40]!r} gets {commonest['documents'] / documents:.1%}"
+        commonest = self.errors["commonest"]
+        always = f"Always answering {shown(commonest['label'])[:40]!r} gets {commonest['documents'] / documents:.1%}"
+        right = "right in every label" if self.results.several else "right"
         if self.tested:
             low, high = self.tested["intervals"]["accuracy"]
             yield (
-                f"It is right on {self.tested['accuracy']:.1%} of your {documents:,} test documents, which had no part "
+                f"It is {right} on {self.tested['accuracy']:.1%} of your {documents:,} test documents, which had no part "
                 f"in the choice ({low:.1%} to {high:.1%}, with 95% confidence). {always}."
             )
         words = scores[scores["kind"] == "tfidf"]["value"].head(int(own["kind"] != "tfidf"))
         rivals = [always] * (not self.tested) + [f"A model of words alone gets {value:.1%}" for value in words]
         lead, sure = ("In the comparison, it", "") if self.tested else ("It", ", with 95% confidence")
         yield (
-            f"{lead} was right on {own['value']:.1%} of documents that it had not trained on "
+            f"{lead} was {right} on {own['value']:.1%} of documents that it had not trained on "
             f"({own['low']:.1%} to {own['high']:.1%}{sure})." + "".join(f" {rival}." for rival in rivals)
         )
+        if self.tested and self.results.several:
+            yield f"On the test documents its micro-F1 is {self.tested['micro_f1']:.3f}, and its macro-F1 {self.tested['macro_f1']:.3f}."
         tokens = f", and reads {self.pick['tokens_read']:,.0f} tokens of each on average"
         yield (
             f"It takes about {duration(max(self.pick['seconds_per_1000'], 1))} for 1,000 documents on the machine that "

@@ -11,8 +11,9 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from longstory.files import read_json
+from longstory.labels import counts, shown
 from longstory.report.cost_figures import looks
-from longstory.report.mistakes import by_class, described, trust
+from longstory.report.mistakes import by_class, confusion, described, trust
 from longstory.report.opening import Opening
 from longstory.report.plain import classifier_in_words, metric_in_words, strategy_in_words
 from longstory.report.recommendation import failures, reasons
@@ -42,6 +43,7 @@ def page(results: Results, tables: list[Table], figures: Path) -> str:
         about_strategy=partial(strategy_in_words, results),
         about_classifier=partial(classifier_in_words, results),
         described=described,
+        shown=shown,
         metric=METRIC_NAMES[results.metric],
         datasets=[_dataset(results, name, by_name, figures) for name in results.datasets],
     )
@@ -58,6 +60,7 @@ def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Pat
         return Table(key, tables[key].caption, rows.iloc[:, :columns]).readable()
 
     own, opening = rows_of(results.ranking, name), Opening(results, name)
+    first = results.run(opening.pick)
     left, right = own[["low", "value"]].min(axis=None), own[["high", "value"]].max(axis=None)
     documents, dropped, folds = (results.data(each, name) for each in ("documents", "dropped", "folds"))
     return {
@@ -66,22 +69,23 @@ def _dataset(results: Results, name: str, tables: dict[str, Table], figures: Pat
         "reasons": reasons(results, name),
         "errors": opening.errors,
         "precision": by_class(opening.errors | {"classes": opening.errors["classes"][: 3 * MOST_CLASSES]}).readable(),
+        "mix_ups": confusion(opening.errors).readable() if results.several and opening.errors["confusion"] else None,
         "trust": list(trust(opening.errors)),
         "families": [(title, rows.to_dict("records")) for title, rows in results.families(name)],
         "place": lambda value: round(100 * (value - left) / ((right - left) or 1), 1),
         "figure": figure,
         "table": table,
         "by_class": table(f"by_class-{name}", 4 + MOST_CLASSES),
-        "more_classes": documents["label"].nunique() > MOST_CLASSES,
+        "more_classes": len(classes := counts(documents["label"])) > MOST_CLASSES,
         "sweeps": [sweep for sweep, _, _ in results.sweeps()],
         "looks": looks(results, name).to_dict("records"),
-        "examples": list(_examples(results, results.run(opening.pick))),
+        "examples": list(_examples(results, first)),
         "documents": len(documents),
-        "classes": documents["label"].value_counts().to_dict(),
+        "classes": classes.to_dict(),
         "words": documents["words"].describe().round().fillna(0).astype(int).to_dict(),
         "dropped": dropped["reason"].value_counts().to_dict(),
         "folds": folds["fold"].nunique(),
-        "tested": folds.loc[folds["part"] == "test", "documents"].sum(),
+        "tested": len(results.predictions(first, ["id"], seed=first["trainings"][0]["seed"])),
     }
 
 

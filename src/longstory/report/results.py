@@ -12,6 +12,7 @@ import pyarrow.dataset as ds
 
 from longstory.errors import LongstoryError
 from longstory.files import read_json, replacing
+from longstory.labels import written
 from longstory.stats.runs import KEY
 
 FORMAT = 2
@@ -21,6 +22,7 @@ METRIC_NAMES = {
     "micro_f1": "micro-F1",
     "accuracy": "accuracy",
     "roc_auc": "ROC AUC",
+    "exact_match": "exact match",
 }
 FORMULA = re.compile(r"(?![-+]?\d+(\.\d+)?$)\s*[-+=@]")
 
@@ -53,6 +55,7 @@ class Results:
             cards = {name: {"name": name, "revision": commit} for name, commit in self.study["models"].items()}
             self.study |= {"cards": cards, "cautions": {}, "failed": []}
         self.metric, self.baseline = self.settings["metric"], self.settings["baseline"]
+        self.several = self.study.get("several_labels", False)
         self.p = "p_holm" if self.study["format"] == 1 else "p_adjusted"
         """The column that decided the verdicts."""
         # Each file is read once, so what these return is shared: callers must not change it in place.
@@ -78,7 +81,10 @@ class Results:
         tests = (
             ds.field(name).is_null() if value is None else ds.field(name) == value for name, value in values.items()
         )
-        return self._predictions.to_table(columns, reduce(and_, tests)).to_pandas(split_blocks=True)
+        rows = self._predictions.to_table(columns, reduce(and_, tests)).to_pandas(split_blocks=not self.several)
+        for name in {"label", "predicted"}.intersection(rows) if self.several else ():
+            rows[name] = rows[name].map(written).astype(str)
+        return rows
 
     @cached_property
     def _predictions(self) -> ds.Dataset:

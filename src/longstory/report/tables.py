@@ -25,7 +25,8 @@ def folds(results: Results) -> Iterator[Table]:
         counts = counts[counts.sum().sort_values(ascending=False, kind="stable").index].add_prefix("class ")
         total = counts.sum(axis=1)
         rows = counts.assign(total=total, share=total / total.groupby("fold").transform("sum")).reset_index()
-        yield Table(f"folds-{dataset}", f"Documents of each class in each fold of {dataset}", rows)
+        what = "Labels" if results.several else "Documents"
+        yield Table(f"folds-{dataset}", f"{what} of each class in each fold of {dataset}", rows)
 
 
 def lengths(results: Results) -> Iterator[Table]:
@@ -79,7 +80,7 @@ def _all_metrics(results: Results) -> pd.DataFrame:
     """A row for each of the ranking's."""
     wide = results.csv("scores").set_index([*KEY, "metric"])["value"].unstack().reset_index()
     rows = results.ranking[KEY].assign(budget=results.ranking["budget"].where(results.ranking["budgeted"]))
-    return rows.merge(wide, on=KEY, how="left")[list(METRIC_NAMES)]
+    return rows.merge(wide, on=KEY, how="left").filter(METRIC_NAMES)
 
 
 def costs(results: Results) -> Iterator[Table]:

@@ -36,6 +36,7 @@ class Evidence(Strategy):
     def select(self, document: Measured, budget: int) -> Spans:
         passages = Sentences(document, self.passage)
         found, owners = passages.terms()
-        support = np.bincount(owners, self.model_.support(found), len(passages))
+        support = np.array([np.bincount(owners, own, len(passages)) for own in self.model_.support(found).T])
         worth = support / (np.diff(document.before[passages.edges]) + HANDICAP)
-        return passages.keep(np.argsort(-worth, kind="stable"), budget)
+        # The likely classes take turns, each with its best passage that is left.
+        return passages.keep(dict.fromkeys(np.argsort(-worth, kind="stable").T.ravel().tolist()), budget)

@@ -9,7 +9,7 @@ lazy from sklearn.feature_extraction.text import TfidfTransformer
 lazy from sklearn.linear_model import Ridge
 
 from longstory.learners.bag import Bag
-from longstory.learners.examples import inner_folds
+from longstory.learners.examples import Examples, inner_folds
 from longstory.shorten.document import Document
 from longstory.shorten.ruler import Measured
 from longstory.shorten.strategy import Strategy
@@ -29,7 +29,7 @@ def best_by_proxy(
     """
     sample = np.random.default_rng(0).permutation(len(documents))[:MOST_DOCUMENTS]
     documents, labels = [documents[row] for row in sample], labels[sample]
-    targets = (labels[:, None] == np.unique(labels)).astype(np.float32)
+    targets = Examples.without_dev(None, labels)[0].targets.toarray()
 
     def loss(strategy: Strategy, train: NDArray[np.intp], held: NDArray[np.intp]) -> NDArray[np.float64]:
         counts = Bag.of(strategy.transform(documents)).counts

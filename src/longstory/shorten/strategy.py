@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from longstory.batching import batches
 from longstory.characters import Spans
 from longstory.errors import LongstoryError
+from longstory.labels import are_several, each, given, written
 from longstory.learners.examples import inner_folds
 from longstory.shorten.document import Document, Shortened, as_documents, as_spans, join
 from longstory.shorten.ruler import Measured, Ruler, Unit
@@ -143,9 +144,11 @@ class Strategy(TransformerMixin, BaseEstimator):
         return spans
 
     def _labels(self, documents: Sequence[Document], y: ArrayLike | None) -> NDArray[Any]:
-        if y is None or np.shape(y) != (len(documents),):
-            raise LongstoryError(f"{type(self).__name__} learns from labels: give one for each text.")
-        return np.asarray(y)
+        """Where a document has several labels, they are a list."""
+        labels: Any = None if y is None or getattr(y, "ndim", 1) != 1 else each(given, y)  # type: ignore[arg-type]
+        if labels is None or len(labels) != len(documents):
+            raise LongstoryError(f"{type(self).__name__} learns from labels: give one, or a list, for each text.")
+        return labels if are_several(map(written, labels)) else np.asarray(y)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -57,6 +57,8 @@ class TextGuide(Strategy):
     learns: ClassVar[bool] = True
     cross_fits: ClassVar[bool] = False  # the paper shortens training documents with their own list
 
+    owners_ = None  # type: Any
+
     def check(self) -> None:
         if self.head + self.tail > 1:
             raise LongstoryError("Text Guide's head and tail are shares of the budget: together, at most 1.")
@@ -64,6 +66,7 @@ class TextGuide(Strategy):
     def learn(self, documents: Sequence[Document], labels: NDArray[Any]) -> None:
         self._listed = self._rank(documents, labels)
         self._follow(self._listed.words)
+        self.owners_ = self._listed.owners
         if self.tune:
             settings = [{}, *(dict(zip(TUNED, values, strict=True)) for values in product(*TUNED.values()))]
 
@@ -110,4 +113,13 @@ class TextGuide(Strategy):
         hits = np.argsort(ranks, kind="stable")[np.count_nonzero(ranks < 0) :]
         if occurrences != "all":
             hits = hits[np.arange(len(hits)) - np.searchsorted(ranks[hits], ranks[hits]) < occurrences]
+        if self.owners_ is not None and len(hits):
+            hits = hits[_in_turns(self.owners_[ranks[hits]], 1 / (ranks[hits] + 10))]
         return np.searchsorted(document.words[:, 1], starts[hits], "right").tolist()
+
+
+def _in_turns(owners: NDArray[np.intp], weights: NDArray[np.float64]) -> NDArray[np.intp]:
+    """An order of hits in which each label's come as often as that label is likely, by the weight of its hits."""
+    order, likelihood = owners.argsort(kind="stable"), np.bincount(owners, weights)
+    turns = (np.arange(len(owners)) - owners[order].searchsorted(owners[order]))[order.argsort()]
+    return np.argsort((turns + 0.5) / likelihood[owners], kind="stable")

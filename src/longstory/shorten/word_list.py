@@ -1,6 +1,6 @@
 """Text Guide's list of important words: chosen by mutual information, ranked through XGBoost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ lazy import xgboost
 lazy from xgboost import Booster
 
 from longstory.learners.bag import Bag
+from longstory.learners.examples import Examples
 from longstory.learners.trees import boost
 
 Ranking = Literal["xgboost", "tree_shap", "kernel_shap", "random"]
@@ -26,11 +27,16 @@ class WordList:
 
     words: list[str]
     importance: NDArray[np.float64]
+    owners: NDArray[np.intp] | None = None
+    """With several labels, the one that each word is most telling of."""
 
 
 def rank_words(bag: Bag, labels: NDArray[Any], *, size: int, ranking: Ranking, seed: int) -> WordList:
     """The `size` words that say most about the label. Where importance ties, mutual information decides."""
-    classes, codes = np.unique(labels, return_inverse=True)
+    examples, classes = Examples.without_dev(None, labels)
+    codes = examples.targets.indices.astype(np.intp)
+    if examples.several:  # a document stands once for each of its labels
+        bag = replace(bag, counts=bag.counts[examples.targets.tocoo().row])
     chosen = np.argsort(-bag.mutual_information(codes).round(12), kind="stable")[:size]
     rng = np.random.default_rng(seed)
     if ranking == "random":
@@ -48,7 +54,11 @@ def rank_words(bag: Bag, labels: NDArray[Any], *, size: int, ranking: Ranking, s
         else:
             importance = kernel_shap(booster, counts[shuffled[:KERNEL_SHAP_DOCUMENTS]], seed)
     order = np.argsort(-importance, kind="stable")
-    return WordList(bag.vocabulary[chosen[order]].tolist(), importance[order] / (importance.sum() or 1))
+    listed = WordList(bag.vocabulary[chosen[order]].tolist(), importance[order] / (importance.sum() or 1))
+    if not examples.several:
+        return listed
+    holders = bag.presence(sparse.eye_array(len(classes), format="csr")[codes])[:, chosen[order]].toarray()
+    return replace(listed, owners=(holders**2 / examples.sizes[:, None]).argmax(axis=0))  # precision times recall
 
 
 def gain(booster: Booster) -> NDArray[np.float64]:

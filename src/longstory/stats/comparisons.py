@@ -122,7 +122,7 @@ def against_best(predictions: Predictions, *, metric: str, margin: float, resamp
             row = run.key | names | difference.statistics(corrected[0], corrected[1], holds) | {"holds": holds}
             row["might_gain"] = min(difference.value + reach, difference.bounds[1])
             if row["verdict"] == "inconclusive":
-                documents = len(run.documents.truth)
+                documents = len(run.documents)
                 row["documents_needed"] = _documents_needed(difference, documents, margin, rivals, pairs)
             rows.append(row)
     columns = [*KEY, *BEST, *STATISTICS, "holds", "might_gain", "documents_needed"]

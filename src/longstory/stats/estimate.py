@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from longstory.stats import several
 from longstory.stats.metrics import METRICS, from_tallies, tally
 from longstory.stats.runs import Documents, Run
 
@@ -46,6 +47,8 @@ def estimate(metric: str, run: Run) -> Estimate:
     truth, classes = run.documents.truth, run.documents.classes
     if metric == "roc_auc":
         seeds = [(auc.pooled, auc.falls) for auc in run.aucs]
+    elif run.documents.several:
+        seeds = [several.jackknife(metric, truth, predicted) for predicted in run.predicted]
     else:
         seeds = [_jackknife(metric, truth, predicted, classes) for predicted in run.predicted]
     values, falls = map(np.array, zip(*seeds, strict=True))
@@ -57,12 +60,18 @@ def by_fold(metric: str, run: Run) -> np.ndarray:
     if metric == "roc_auc":
         return np.array([auc.by_fold for auc in run.aucs])
     truth, classes, seeds = run.documents.truth, run.documents.classes, zip(run.predicted, run.folds, strict=True)
+    if run.documents.several:
+        return np.array(
+            [[several.score(metric, truth[fold == n], row[fold == n]) for n in np.unique(fold)] for row, fold in seeds]
+        )
     return from_tallies(metric, np.array([tally(truth, row, classes, fold) for row, fold in seeds]))
 
 
 @lru_cache(maxsize=len(METRICS))
 def one_error(metric: str, documents: Documents) -> float:
     """How far one mistake moves a perfect score: the root mean square over the classes that it could be in."""
+    if documents.several:
+        return several.one_error(metric, documents.truth)
     sizes = np.bincount(documents.truth)
     sizes = sizes[sizes > 0].astype(float)
     if metric == "roc_auc":  # the document is ranked at random

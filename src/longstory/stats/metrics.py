@@ -1,10 +1,18 @@
-"""The five metrics, as scikit-learn defines them, for many samples at once."""
+"""The metrics, as scikit-learn defines them, for many samples at once."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 METRICS = ("mcc", "macro_f1", "micro_f1", "accuracy", "roc_auc")
+OF_SEVERAL = ("micro_f1", "macro_f1", "exact_match", "accuracy")  # scikit-learn calls the exact match accuracy
+
+
+def metric_for(metric: str, several: bool) -> str:
+    """The study's metric; or where that has no meaning for the kind of task, the usual one that has."""
+    if several:
+        return metric if metric in OF_SEVERAL else "micro_f1"
+    return metric if metric in METRICS else "accuracy"
 
 
 def score(metric: str, truth: np.ndarray, probabilities: np.ndarray) -> float:
@@ -38,7 +46,7 @@ def from_tallies(metric: str, tallies: np.ndarray) -> np.ndarray:
         spread = (size**2 - np.vecdot(actual, actual)) * (size**2 - np.vecdot(called, called))
         return _ratio(right * size - np.vecdot(actual, called), np.sqrt(spread))
     # With one label a document, micro-F1 is accuracy.
-    return _ratio(right, size)
+    return _ratio(2 * right, size + _total(called))
 
 
 def roc_auc(truth: np.ndarray, columns: Sequence[np.ndarray]) -> float:

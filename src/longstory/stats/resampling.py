@@ -1,7 +1,7 @@
 """The bootstrap over documents, at a cost that does not grow with their number.
 
 Documents that agree in their label and in every prediction are interchangeable, so a resample is one
-multinomial draw over those cells. Where cells are many, and for ROC AUC, a resample's score is taken as
+multinomial draw over those cells. Where cells are many, for ROC AUC and for several labels, a resample's score is
 the sum of its documents' influences, and documents of nearly equal influence make the cells.
 """
 
@@ -26,7 +26,7 @@ def resample(estimates: Sequence[Estimate], resamples: int) -> list[np.ndarray]:
     """
     runs = estimates[0].runs
     metrics = [estimate.metric for estimate in estimates if estimate.metric != "roc_auc"]
-    cell = _cells(runs) if metrics else None
+    cell = _cells(runs) if metrics and not runs[0].documents.several else None
     exact = {} if cell is None else _exact(metrics, runs, cell, resamples)
     return [exact[e.metric] if e.metric in exact else _linear(e, resamples) for e in estimates]
 

@@ -1,12 +1,13 @@
 """The table of predictions as arrays that line up document by document."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from longstory.labels import are_several, counts, indicator
 from longstory.stats.metrics import roc_auc, roc_auc_falls
 
 KEY = ["dataset", "classifier", "strategy", "budget"]
@@ -17,9 +18,16 @@ class Documents:
     """A dataset's tested documents in order of id. Classes, groups and folds are numbered from 0."""
 
     classes: int
-    truth: np.ndarray
+    truth: Any  # a class for each, or with several labels an indicator matrix
     group: np.ndarray
     fold: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    @property
+    def several(self) -> bool:
+        return self.truth.ndim == 2
 
     @property
     def groups(self) -> int:
@@ -41,7 +49,7 @@ class Run:
 
     key: dict[str, Any]
     documents: Documents
-    predicted: np.ndarray  # [seed, document]
+    predicted: Sequence[Any]  # for each seed, in the form of the truth
     folds: np.ndarray  # [seed, document]: a seed may have dealt its own
     aucs: list[Auc]
 
@@ -74,7 +82,7 @@ def line_up(parts: Iterable[pd.DataFrame]) -> list[Run]:
             raise _incomplete(names)
         predicted, folds, aucs = zip(*(seeds[seed] for seed in sorted(seeds)), strict=True)
         key = dict(zip(KEY, names, strict=True))
-        runs.append(Run(key, rosters[names[0]].documents, np.array(predicted), np.array(folds), [*aucs]))
+        runs.append(Run(key, rosters[names[0]].documents, predicted, np.array(folds), [*aucs]))
     return runs
 
 
@@ -93,7 +101,10 @@ class Roster:
         first = part[["label", "group", "fold"]].iloc[self.order]
         scored = [name[2:] for name in sorted(part.columns) if name.startswith("p_") and part[name].notna().any()]
         # A class that no model was trained on has no probabilities.
-        self.classes = pd.Index([*scored, *first["label"].unique()]).unique()
+        self.classes, self.several = (
+            pd.Index([*scored, *counts(first["label"]).index]).unique(),
+            are_several(first["label"]),
+        )
         groups, folds = pd.factorize(first["group"])[0], pd.factorize(first["fold"], sort=True)[0]
         self.documents = Documents(len(self.classes), self._numbers(first["label"]), groups, folds)
 
@@ -104,17 +115,21 @@ class Roster:
             order = ids.argsort()
             if not ids[order].equals(self.ids[self.order]):
                 raise _incomplete(part[KEY].iloc[0])
+        truth, fold = self.documents.truth, pd.factorize(part["fold"], sort=True)[0][order].astype(np.int32)
+        if self.several:
+            return self._numbers(part["predicted"])[order], fold, Auc(np.nan, np.empty(0), [])
         columns = [
             part[name].to_numpy(na_value=0)[order] if name in part else np.zeros(len(order))
             for name in "p_" + self.classes
         ]
-        truth, fold = self.documents.truth, pd.factorize(part["fold"], sort=True)[0][order]
         folds = (np.flatnonzero(fold == number) for number in range(fold.max() + 1))
         by_fold = [roc_auc(truth[among], [column[among] for column in columns]) for among in folds]
         auc = Auc(roc_auc(truth, columns), roc_auc_falls(truth, columns), by_fold)
-        return self._numbers(part["predicted"])[order].astype(np.int16), fold.astype(np.int32), auc
+        return self._numbers(part["predicted"])[order].astype(np.int16), fold, auc
 
-    def _numbers(self, labels: pd.Series) -> np.ndarray:
+    def _numbers(self, labels: pd.Series) -> Any:
+        if self.several:
+            return indicator(labels, self.classes)
         codes, names = pd.factorize(labels)
         return np.array([self.classes.get_loc(name) for name in names])[codes]
 

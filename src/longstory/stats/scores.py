@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from longstory.stats.estimate import Estimate, by_fold, estimate
-from longstory.stats.metrics import METRICS
+from longstory.stats.metrics import METRICS, OF_SEVERAL
 from longstory.stats.resampling import resample
 from longstory.stats.runs import KEY, Predictions, datasets, table
 from longstory.stats.uncertainty import LEVEL, ROUNDING, uncertainty
@@ -22,7 +22,7 @@ def scores(predictions: Predictions, *, resamples: int = 10_000, one_model: bool
     rows = []
     for runs in datasets(predictions):
         for run in runs:
-            estimates = [estimate(metric, run) for metric in METRICS]
+            estimates = [estimate(metric, run) for metric in (OF_SEVERAL if run.documents.several else METRICS)]
             for pooled, draws in zip(estimates, resample(estimates, resamples), strict=True):
                 folds = pd.Series(by_fold(pooled.metric, run).mean(axis=0))
                 interval = _interval(pooled, draws, one_model)

@@ -65,7 +65,7 @@ def uncertainty(estimate: Estimate, draws: np.ndarray, *, one_model: bool = Fals
     if groups < 2 or np.isnan(estimate.value):
         return Uncertainty(np.nan, np.nan)
     sampling = float(draws.var()) * groups / (groups - 1)
-    one_group = one_error(estimate.metric, estimate.documents) * len(estimate.documents.truth) / groups
+    one_group = one_error(estimate.metric, estimate.documents) * len(estimate.documents) / groups
     shared = factor * (sampling + UNSEEN_ERRORS * one_group**2)
     # A training that went well or badly shows in both its fold and its seed, so only the larger counts.
     luck = max(Luck(), _between_folds(estimate, sampling), _between_seeds(estimate), key=lambda x: x.excess)

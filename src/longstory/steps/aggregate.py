@@ -17,9 +17,11 @@ from longstory.cache.receipts import failures
 from longstory.corpus.holdout import NEAR_COPY
 from longstory.errors import LongstoryError
 from longstory.files import read_json, remove, replacing, write_json
+from longstory.labels import are_several, counts, names, shown, some_of
 from longstory.parquet import read_facts, write_table
 from longstory.report.folder import CONCLUSIONS
 from longstory.report.results import FORMAT, KEY, write_csv
+from longstory.stats.metrics import metric_for
 from longstory.stats.quality import MISTAKES
 from longstory.steps.kept import describe_kept, example_version, pick_examples, tested_versions
 from longstory.steps.signal import locate_signal
@@ -67,7 +69,7 @@ def aggregate(
         said[dataset] += folds.attrs.pop("cautions")
         dropped = pd.read_parquet(first["dropped"])
         said[dataset] += _left_out(dropped)
-        shown = pick_examples(corpus, folds) if settings["show_text"] else {}
+        picked = pick_examples(corpus, folds) if settings["show_text"] else {}
         for name, table in _corpus_tables(corpus, dropped, folds).items():
             tables[name].append(table.assign(dataset=dataset)[["dataset", *table]])
         corpus, lists = corpus.drop(columns="text"), {}
@@ -89,19 +91,20 @@ def aggregate(
             }
             records.append(_names(run) | models | {"strategy_chose": shortening["chosen"], "trainings": trainings})
             lists[run["strategy"]] = shortening["words"] if settings["show_text"] else {}
-            for row, example in shown.items():
+            for row, example in picked.items():
                 example["kept"].append(_names(run) | example_version(kept, row))
         words = [
             (dataset, name, fold, *word) for name, each in lists.items() for fold in each for word in each[fold].items()
         ]
         tables["word_lists"].append(pd.DataFrame(words, columns=list(WORD_LIST)).astype(WORD_LIST))
-        examples += [{"dataset": dataset, **example} for example in shown.values()]
+        examples += [{"dataset": dataset, **example} for example in picked.values()]
 
     for outdated in (*CONCLUSIONS, "data/tested.json"):
         remove(folder / outdated)
     whole = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
     whole = {name: table.astype({"budget": "Int64"}) if "budget" in table else table for name, table in whole.items()}
-    _write_predictions(runs, predictions)
+    several = are_several(whole["documents"]["label"])
+    _write_predictions(runs, predictions, several)
     write_csv(whole.pop("costs"), costs)
     for name, table in whole.items():
         write_table(table, folder / "data" / f"{name}.parquet")
@@ -112,6 +115,8 @@ def aggregate(
     facts = {
         "models": {card["name"]: card["revision"] for card in fetched.values()},
         "cards": fetched,
+        "several_labels": several,
+        "settings": settings | {"metric": metric_for(settings["metric"], several)},
         "libraries": {library: version(library) for library in LIBRARIES.split()},
         "devices": sorted({training["device"] for run in records for training in run["trainings"]}),
         "encodings": _encodings([path for path in vectors if not failures([path])]),
@@ -127,8 +132,7 @@ def _left_out(dropped: pd.DataFrame) -> Iterator[str]:
     if copies := (dropped["reason"] == NEAR_COPY).sum():
         yield f"{copies:,} copies or near copies of test documents were left out of training."
     if len(classes := dropped["label"][dropped["reason"] == "class set aside"].unique()):
-        named = ", ".join(repr(name[:40]) for name in classes[:5]) + " and others" * (len(classes) > 5)
-        yield f"The model never answers {named}: too rare to learn and test, or otherwise set aside."
+        yield f"The model never answers {some_of(classes)}: too rare to learn and test, or otherwise set aside."
 
 
 def _mistakes(trainings: list[dict[str, Any]], ids: pd.Series, show_text: bool) -> list[dict[str, Any]]:
@@ -150,24 +154,29 @@ def _read_corpus(path: Path) -> pd.DataFrame:
 
 
 def _corpus_tables(corpus: pd.DataFrame, dropped: pd.DataFrame, folds: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    parts = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).value_counts(["fold", "part", "label"])
+    labels = folds.assign(label=corpus["label"].to_numpy()[folds["row"]]).groupby(["fold", "part"])["label"]
+    parts = pd.concat({key: counts(own) for key, own in labels}, names=["fold", "part", "label"])
     documents, used = corpus[["id", "label", "words"]], corpus.index.isin(folds["row"][folds["part"] != "unused"])
     copies = documents[~used].assign(reason=NEAR_COPY, same_as="")
     return {
         "documents": documents[used],
-        "dropped": pd.concat([dropped, copies]),
+        "dropped": pd.concat([dropped, copies]).assign(
+            label=lambda rows: rows["label"].map(lambda x: x and shown(x)).astype(str)
+        ),
         "signal": locate_signal(corpus[["text", "label"]], folds["group"].to_numpy()[: len(corpus)]),
         "folds": parts.sort_index().reset_index(name="documents"),
     }
 
 
-def _write_predictions(runs: list[dict[str, Any]], path: Path) -> None:
+def _write_predictions(runs: list[dict[str, Any]], path: Path, several: bool) -> None:
     """One run and seed at a time, each a row group of its own, which can be read back alone."""
     firsts = [pq.read_schema(path) for run in runs for path in run["tested"].values()]
     probabilities = {field.name: field.type for first in firsts for field in first if field.name.startswith("p_")}
-    schema = pa.schema(PREDICTION | probabilities)
+    lists = dict.fromkeys(["label", "predicted"] * several, pa.list_(pa.string()))
+    schema = pa.schema(PREDICTION | lists | probabilities)
     # pandas reads whole numbers with gaps as floats, unless it left a note of its own.
-    schema = pa.Schema.from_pandas(schema.empty_table().to_pandas().astype({"budget": "Int64"}), preserve_index=False)
+    noted = pa.Schema.from_pandas(schema.empty_table().to_pandas().astype({"budget": "Int64"}), preserve_index=False)
+    schema = schema.with_metadata(noted.metadata)
     repeating = [name for name in PREDICTION if name not in ("id", "group")]
     with replacing(path) as draft, pq.ParquetWriter(draft, schema, use_dictionary=repeating) as writer:
         for run in runs:
@@ -175,6 +184,7 @@ def _write_predictions(runs: list[dict[str, Any]], path: Path) -> None:
             for seed, tested in _by_seed(run["tested"]):
                 columns = {name: tested[name] for name in tested.column_names}
                 columns |= {name: documents[name].take(tested["row"]) for name in documents.column_names}
+                columns |= {name: pa.array(map(names, columns[name].to_pylist()), lists[name]) for name in lists}
                 same = run | {"seed": seed}  # a class of another dataset has no value at all
                 for field in (field for field in schema if field.name not in columns):
                     columns[field.name] = pa.repeat(pa.scalar(same.get(field.name), field.type), len(tested))

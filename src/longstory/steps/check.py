@@ -10,6 +10,7 @@ import pandas as pd
 from longstory.classify.usage import recipe_for
 from longstory.errors import LongstoryError
 from longstory.files import read_json, write_json
+from longstory.labels import are_several
 from longstory.parquet import read_batches
 from longstory.report.folder import keep_earlier
 from longstory.shorten.counting import token_counter
@@ -24,6 +25,10 @@ def check(*, documents: list[Path], study: dict[str, Any], runs: list[Any], caut
     files = {path.parent.name: path for path in (*documents, *cards)}
     classifiers = {each["name"]: each for each in study["settings"]["classifiers"]}
     found: dict[str, dict[str, None]] = {}
+    if len({are_several(next(read_batches(path, ["label"]))["label"].to_pylist()) for path in set(documents)}) > 1:
+        raise LongstoryError(
+            "Some datasets have several labels to a document and some one. Give each kind its own study."
+        )
     for run in runs:
         parts, strategy, said = run["parts"], study["strategies"][run["strategy"]], []
         if not strategy["portable"]:  # it fails where the corpus lacks what it needs

@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from longstory.cache.receipts import BY_TEXT
 from longstory.classify.classifier import Context, Read, make_classifier
 from longstory.classify.usage import recipe_for
 from longstory.explanation import quoted
 from longstory.files import read_json, remove
+from longstory.labels import classes_of, from_indicator, indicator
 from longstory.learners.examples import Probabilities
 from longstory.parquet import read_column, read_facts, write_table
 from longstory.pipeline import Fold, Pipeline
 from longstory.progress import Progress
 from longstory.shorten.document import Shortened
-from longstory.stats.metrics import score
+from longstory.stats import several
+from longstory.stats.metrics import metric_for, score
 from longstory.stats.quality import surest_mistakes
 from longstory.steps.handover import read_folds, shortened_texts
 from longstory.study.classifier import load_classifier
@@ -42,7 +45,7 @@ def classify(
     repeating: bool = False,
 ) -> None:
     """Finished folds wait in `work`, which outlives a failed job. The `vectors` are found in the store."""
-    sources, labels = read_column(documents, "text"), np.array(read_column(documents, "label"))
+    sources, labels = read_column(documents, "text"), np.array(read_column(documents, "label"), object)
     # A strategy that learns has texts for the first deal alone.
     parts = read_folds(folds, repeating=repeating and not read_facts(shortened)["learns"])
     model, finished, files = (
@@ -83,14 +86,17 @@ def _train_and_test(
     decision, features = pipeline.decision_, read.features[fold.test]
     probabilities = decision.calibrate(classifier.predict_proba(features)).astype(np.float32)
     predicting, (tokens, reading) = time.perf_counter() - trained, classifier.spent(read, fold.test)
-    every, truth = np.unique(labels), labels[fold.test]
+    truth = indicator(labels[fold.test], every := classes_of(labels))
 
     def scores(found: Probabilities) -> dict[str, float | None]:
         """Of the study's metric, which ranks the probabilities or counts the answers."""
-        found, metric = decision.calibrate(found), classifier.context.metric
-        found = found if metric == "roc_auc" else found * decision.favour
-        whole = pd.DataFrame(found, columns=classes).reindex(columns=every, fill_value=0).to_numpy()
-        return {metric: None if np.isnan(value := score(metric, every.searchsorted(truth), whole)) else value}
+        found, metric = decision.calibrate(found), metric_for(classifier.context.metric, decision.several)
+        found = found if metric == "roc_auc" else decision.answer(found)
+        whole = pd.DataFrame(found, columns=classes, dtype=float).reindex(columns=every, fill_value=0).to_numpy()
+        value = (
+            several.score(metric, truth, csr_array(whole)) if decision.several else score(metric, truth.indices, whole)
+        )
+        return {metric: None if np.isnan(value) else value}
 
     facts = {
         "fold": fold.number,
@@ -109,7 +115,7 @@ def _train_and_test(
         "group": fold.groups[fold.test],
         "tokens": tokens,
         "cut": read.cut[fold.test],
-        "predicted": classes[decision.answer(probabilities)],
+        "predicted": from_indicator(decision.answer(probabilities), classes, decision.several),
     }).join(by_class.add_prefix("p_"))  # fmt: skip
     return table, facts
 

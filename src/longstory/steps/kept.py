@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from longstory.labels import given
 from longstory.parquet import read_batches
 
 POSITIONS = 50
@@ -71,7 +72,9 @@ def pick_examples(corpus: pd.DataFrame, folds: pd.DataFrame) -> dict[int, dict[s
     readable = tested[tested["characters"] <= LONGEST_EXAMPLE]
     longer = readable[readable["words"] >= readable["words"].median()].sample(frac=1, random_state=0)
     picked = longer.index[np.argsort(longer.groupby("label").cumcount().to_numpy(), kind="stable")[:EXAMPLES]]
-    return {row: {name: corpus.at[row, name] for name in ("id", "label", "text")} | {"kept": []} for row in picked}
+    return {
+        row: {name: given(corpus.at[row, name]) for name in ("id", "label", "text")} | {"kept": []} for row in picked
+    }
 
 
 def example_version(kept: pa.Table, row: int) -> dict[str, Any]:

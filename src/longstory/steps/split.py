@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from longstory.corpus.folds import make_folds
 from longstory.errors import LongstoryError
+from longstory.labels import are_several
 from longstory.parquet import write_table
 
 
@@ -16,7 +17,7 @@ def split(*, documents: Path, dealing: dict[str, Any], folds: Path) -> None:
     corpus = pd.read_parquet(documents, columns=list(wanted))
     table = make_folds(corpus, **dealing)
     tested = corpus["label"].iloc[table["row"][table["part"] == "test"]].unique()
-    if len(tested) == 1:
+    if len(tested) == 1 and not are_several(tested):
         raise LongstoryError(
             f"Every test document is of the class {tested[0]!r}. Put two classes or more in the split."
         )

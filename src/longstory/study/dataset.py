@@ -22,8 +22,10 @@ class Reading(Settings):
     """Of text files, such as cp1250. By default it is detected."""
     text: str | Annotated[list[str], Field(min_length=1)] = "text"
     """The column of texts, or several to read as one, such as a title and a body."""
-    label: str = "label"
-    """The column of labels."""
+    label: str | Annotated[list[str], Field(min_length=1)] = "label"
+    """The column of labels, or a column of 0 and 1 for each label."""
+    several_labels: bool | Annotated[str, Field(min_length=1)] | None = None
+    """Whether a document may have several labels, or what joins them in a cell. By default, as the labels show."""
     id: OptionalColumn = None
     """The column of document names. Without one, documents are numbered from 1."""
     group: OptionalColumn = None

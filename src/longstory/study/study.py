@@ -12,7 +12,7 @@ from longstory.study.classifier import Classifier
 from longstory.study.dataset import Dataset
 from longstory.study.strategy import StrategyEntry, Variant
 
-Metric = Literal["mcc", "macro_f1", "micro_f1", "accuracy", "roc_auc"]
+Metric = Literal["mcc", "macro_f1", "micro_f1", "accuracy", "roc_auc", "exact_match"]
 
 
 class Published(Settings):
@@ -52,7 +52,7 @@ class Study(Settings):
     baseline: str | None = None
     """The strategy that the others are tested against. By default `head`, or else the first."""
     metric: Metric = "mcc"
-    """What decides the ranking, and the best epoch."""
+    """What decides the ranking and the answers. With several labels, `micro_f1` stands in for `mcc` and `roc_auc`."""
     margin: NonNegativeFloat = 0.02
     """A difference within this counts as equivalent."""
     resamples: Annotated[int, Field(ge=100)] = 10_000
