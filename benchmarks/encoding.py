@@ -39,17 +39,17 @@ def plain_loop(model: Any, tokenize: Any, pooling: str, texts: list[str], batch_
 
 
 def stock_way(checkpoint: Checkpoint, ours: Encoder, dtype: torch.dtype) -> tuple[str, Callable[..., np.ndarray]]:
-    limit = ours.tokenizer.limit
+    limit, [pooling] = ours.tokenizer.limit, ours.pool.modes
     if not find_spec("sentence_transformers"):
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(ours.device)
         options = {"padding": True, "truncation": True, "max_length": limit, "return_tensors": "pt"}
-        return "a plain loop", partial(plain_loop, model, partial(checkpoint.tokenizer(), **options), ours.pooling)
+        return "a plain loop", partial(plain_loop, model, partial(checkpoint.tokenizer(), **options), pooling)
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 
     modules = [
         Transformer(checkpoint.name, max_seq_length=limit, model_kwargs={"dtype": dtype}),
-        Pooling(ours.width, "cls" if ours.pooling == "first" else "mean"),
+        Pooling(ours.pool.width, "cls" if pooling == "first" else "mean"),
     ]
     return "sentence-transformers", SentenceTransformer(modules=modules, device=str(ours.device)).encode
 

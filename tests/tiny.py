@@ -37,6 +37,12 @@ PARTICULARS = {
     "squeezebert": {"embedding_size": 32},
     "modernbert": {"bos_token_id": 0, "cls_token_id": 0, "eos_token_id": 2, "sep_token_id": 2},
     "deberta-v2": {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 32},
+    "big_bird": {"block_size": 4, "num_random_blocks": 1},  # sparse beyond 28 tokens
+    "longformer": {"attention_window": 8},
+    "eurobert": {"num_key_value_heads": 2, "bos_token_id": 0, "eos_token_id": 2, "mask_token_id": 4},
+} | {
+    family: {"num_key_value_heads": 1, "head_dim": 16, "bos_token_id": 0, "eos_token_id": 2, "pad_token_id": None}
+    for family in ("qwen3", "llama", "gemma3_text")
 }
 
 
@@ -60,7 +66,7 @@ def save(folder, build):
 
 def encoder(folder, family="bert", *, limit=512, auto_class=AutoModel, **settings):
     """Writes an encoder of this `model_type` that reads `limit` tokens, and returns the folder."""
-    positions = limit + 2 * (family in {"roberta", "xlm-roberta", "camembert", "mpnet"})
+    positions = limit + 2 * (family in {"roberta", "xlm-roberta", "camembert", "mpnet", "longformer"})
     settings = SIZES | PARTICULARS.get(family, {}) | {"max_position_embeddings": positions} | settings
     return save(folder, lambda: auto_class.from_config(AutoConfig.for_model(family, **settings)))
 

@@ -4,7 +4,8 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -14,11 +15,14 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
+from longstory.errors import LongstoryError
+from longstory.progress import log
+
 
 @cache
 def best_precision() -> Literal["fp32", "bf16"]:
     """bf16 where the hardware has instructions for it: emulated, it is slower than fp32."""
-    if gpus() and (capabilities := _ask_nvidia("compute_cap")):
+    if gpus() and not _built_for_cpu() and (capabilities := _ask_nvidia("compute_cap")):
         return "bf16" if min(map(float, capabilities)) >= 8 else "fp32"
     cpu = Path("/proc/cpuinfo")
     flags = set(cpu.read_text().split()) if cpu.exists() else set()
@@ -29,16 +33,42 @@ def gpus() -> list[str]:
     """The devices that this process may use, as CUDA_VISIBLE_DEVICES names them."""
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [name for name in visible.split(",") if name and not name.startswith("-")]
-    return _ask_nvidia("uuid")
+    return listed if (listed := _ask_nvidia("uuid")) and not _built_for_cpu() else []
+
+
+def _fault_in_another_process() -> str:
+    """So that this one neither imports torch nor starts CUDA, which does not survive a fork."""
+    code = "from longstory.neural.device import gpu_fault; print(gpu_fault())"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stdout.strip()
+
+
+@cache
+def check_gpus(find_fault: Callable[[], str] = _fault_in_another_process) -> None:
+    """Raises LongstoryError if the driver lists a GPU that torch cannot use. Warns if torch is built for CPUs."""
+    hidden = "CUDA_VISIBLE_DEVICES" in os.environ and not gpus()
+    if hidden or not (names := _ask_nvidia("name")):
+        return
+    mend = "install a build of torch for this card and driver (pytorch.org/get-started)"
+    if _built_for_cpu():
+        log.warning(f"Models run on the CPU, since this torch is built without CUDA. To use the {names[0]}, {mend}.")
+    elif fault := find_fault():
+        raise LongstoryError(
+            f"torch {version('torch')} cannot use the {names[0]}, with driver {_ask_nvidia('driver_version')[0]}: "
+            f"{fault}.\nUpdate the driver, or {mend}. To run on the CPU, set CUDA_VISIBLE_DEVICES=-1."
+        )
+
+
+def _built_for_cpu() -> bool:
+    return version("torch").endswith("+cpu")
 
 
 @cache
 def _ask_nvidia(field: str) -> list[str]:
-    if not shutil.which("nvidia-smi") or version("torch").endswith("+cpu"):
+    if not shutil.which("nvidia-smi"):
         return []
     query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
     answer = subprocess.run(query, capture_output=True, text=True, check=False)
-    return answer.stdout.split() if answer.returncode == 0 else []
+    return answer.stdout.strip().splitlines() if answer.returncode == 0 else []
 
 
 @contextmanager

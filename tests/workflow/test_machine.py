@@ -1,12 +1,17 @@
 import os
-from contextlib import ExitStack
+import re
+from contextlib import ExitStack, nullcontext
+from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import yaml
 from reviews import reviews
 from studies import ROOT, execute, longstory, saved, study
 
+from longstory import hardware
+from longstory.errors import LongstoryError
 from longstory.hardware import a_gpu
 from longstory.steps.requests import Load
 
@@ -50,6 +55,40 @@ def test_every_kind_of_neural_job_takes_its_seat_in_the_one_folder(here, tiny_en
     settings = saved(study(reviews(12), strategies=[summary], classifiers=classifiers))
     longstory("run", settings, "--", "predictions", env={"CUDA_VISIBLE_DEVICES": "GPU-x,GPU-y"})  # which no machine has
     assert list(Path("results").rglob("gpus")) == [Path("results/logs/gpus")]
+
+
+@pytest.fixture
+def unusable_gpu(here):
+    """The environment of a machine whose driver lists a card, which is not there for torch."""
+    answers = {"name": "Tesla K80", "driver_version": "470.82", "compute_cap": "3.7", "uuid": "GPU-x"}
+    cases = "".join(f"*={field}) echo {answer};; " for field, answer in answers.items())
+    Path("nvidia-smi").write_text(f"#!/bin/sh\ncase $1 in {cases}esac\n")
+    Path("nvidia-smi").chmod(0o755)
+    return {"PATH": f"{here}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "GPU-x"}
+
+
+@pytest.mark.skipif(version("torch").endswith("+cpu"), reason="such a build runs on the CPU by design")
+def test_a_gpu_that_torch_cannot_use_stops_a_study_before_any_job(unusable_gpu, tiny_encoder):
+    settings = saved(study(reviews(12), classifiers=[{"kind": "embed", "model": tiny_encoder}]))
+    done = longstory("run", settings, env=unusable_gpu, check=False)
+    assert done.returncode
+    assert re.search(r"cannot use the Tesla K80, with driver 470.82: .+\n.*CUDA_VISIBLE_DEVICES=-1", done.stderr)
+    assert "Traceback" not in done.stderr
+    assert not list(Path("results").rglob("*.parquet"))
+
+
+@pytest.mark.parametrize(
+    ("visible", "build", "outcome"), [("0", "2.16", "error"), ("-1", "2.16", ""), ("0", "2.16+cpu", "warning")]
+)
+def test_only_hiding_a_gpu_makes_a_run_on_the_cpu_silent(unusable_gpu, monkeypatch, visible, build, outcome):
+    for name, value in (unusable_gpu | {"CUDA_VISIBLE_DEVICES": visible}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(hardware, "_ask_nvidia", hardware._ask_nvidia.__wrapped__)
+    monkeypatch.setattr(hardware, "version", lambda _: build)
+    monkeypatch.setattr(hardware, "log", log := Mock())
+    with pytest.raises(LongstoryError, match="K80.*too old") if outcome == "error" else nullcontext():
+        hardware.check_gpus(lambda: "The driver is too old")
+    assert log.warning.called == (outcome == "warning")
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from math import ceil
 import psutil
 from joblib import cpu_count
 
-from longstory.hardware import gpus
+from longstory.hardware import check_gpus, gpus
 from longstory.steps.requests import NEURAL, Load
 
 CORES_FOR_A_GPU = 4
@@ -73,6 +73,9 @@ def job(step, title):
     def describe(wildcards, threads):
         if FIRST and not LOCK and workflow.executor_plugin and not executing("dryrun_exec"):
             sys.exit(f"Error: {receipts.BUSY}")
+        if step in NEURAL and here():
+            with no_traceback():
+                check_gpus()
         titles = {key: NAMES.parts[value].title if value in NAMES.parts else value for key, value in wildcards.items()}
         return {
             "title": title.format_map(titles).removesuffix(", shard 1of1"),

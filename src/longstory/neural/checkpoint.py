@@ -1,5 +1,6 @@
 """A pretrained model: where it is, how much it reads, and loading it whole."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from longstory.neural.recipe import Recipe
 OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "longformer", "mpnet"}
 USUAL_LIMIT = 512
 
+# Or transformers would fetch kernels from the hub and run them.
+os.environ["USE_HUB_KERNELS"] = "NO"
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -73,6 +76,7 @@ class Checkpoint:
 
     def model(self, auto_class: Any, *, new: tuple[str, ...] = (), **options: Any) -> Any:
         """The model with all its weights. Only top-level modules named in `new` may start untrained."""
+        options.setdefault("attn_implementation", None)  # not the config's, which may name a kernel on the hub
         model, loading = self._open(auto_class, output_loading_info=True, **options)
         absent = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
         prefix = f"{model.base_model_prefix}."

@@ -11,7 +11,7 @@ from transformers import AutoModel
 from transformers.modeling_utils import load_state_dict
 
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.device import Precision, choose_device, dtype_of
+from longstory.neural.device import Precision, choose_device, dtype_of, kind_of
 from longstory.neural.forward import can_pack, forward_pass
 from longstory.neural.onednn import pack_linears
 from longstory.neural.passes import TOKENS_TO_READ, Passes
@@ -45,7 +45,7 @@ class Encoder:
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
         self.layers = recipe.layers or [self.forward.depth]
-        self.passes = Passes(TOKENS_TO_READ[self.device.type])
+        self.passes = Passes(TOKENS_TO_READ[kind_of(self.device)])
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """One vector a text, from as much of its start as the model takes."""

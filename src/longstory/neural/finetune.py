@@ -26,7 +26,7 @@ from longstory.progress import Progress
 # Architectures' names for the modules that map to labels, which always start afresh,
 CLASSIFIERS = ("classifier", "pre_classifier", "score", "logits_proj")
 # and for those just below, which are kept where the checkpoint has them.
-POOLERS = ("pooler", "head", "sequence_summary")
+POOLERS = ("pooler", "head", "dense", "sequence_summary")
 
 
 @contextmanager
@@ -62,6 +62,8 @@ class FineTuner:
         config.id2label = {index: str(index) for index in range(classes)}
         config.label2id = {str(index): index for index in range(classes)}
         config.problem_type = "single_label_classification"
+        if hasattr(self.pretrained, "score"):  # a decoder's head, which reads the last token that is not padding
+            config.pad_token_id = self.tokenizer.stock.pad_token_id
         if self.training.dropout is not None:
             config.update(dict.fromkeys(dropout_settings(config), self.training.dropout))
         weights = {

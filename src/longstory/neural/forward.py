@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from contextlib import nullcontext
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -98,21 +99,39 @@ class Padded:
     """Runs transformers' own forward pass, on texts padded to the longest among them."""
 
     def __init__(self, model: Any, tokenizer: Tokenizer, precision: Precision) -> None:
-        self.model, self.device, self.precision = model, model.device, precision
-        self.depth = model.config.num_hidden_layers
+        self.model, self.device, self.depth = model, model.device, model.config.num_hidden_layers
+        self.sparse = model.config.model_type == "big_bird" and model.config.attention_type == "block_sparse"
+        self.casts = precision == "bf16" and not self.sparse  # whose attention fails under autocast
         self.pad, self.side = tokenizer.stock.pad_token_id, tokenizer.stock.padding_side
 
     def states(self, tokens: Tokens, layers: Sequence[int], *, first_only: bool) -> Iterator[Sequence[torch.Tensor]]:
-        output = self._run(tokens, training=False, output_hidden_states=layers[0] < self.depth)
+        inner = layers[0] < self.depth
+        outputs = [self._run(part, training=False, output_hidden_states=inner) for part in self._parts(tokens)]
         for depth in layers:
-            hidden = output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
-            texts = zip(hidden, tokens.counts.tolist(), strict=True)
+            hidden = [each.last_hidden_state if depth == self.depth else each.hidden_states[depth] for each in outputs]
+            texts = zip(chain(*hidden), tokens.counts.tolist(), strict=True)
             yield [text[-count:] if self.side == "left" else text[:count] for text, count in texts]
 
     def logits(self, tokens: Tokens, dropout: Dropout | None = None) -> torch.Tensor:
-        if dropout:
-            torch.manual_seed(dropout.seed + dropout.first_text)
-        return self._run(tokens, training=dropout is not None).logits.float()
+        logits: list[torch.Tensor] = []
+        for part in self._parts(tokens):
+            if dropout:
+                torch.manual_seed(dropout.seed + dropout.first_text + sum(map(len, logits)))
+            logits.append(self._run(part, training=dropout is not None).logits.float())
+        return torch.cat(logits)
+
+    def _parts(self, tokens: Tokens) -> Iterator[Tokens]:
+        """The texts that may be padded together, with the model readied for each part in turn."""
+        if not self.sparse:
+            yield tokens
+            return
+        # What BigBird attends to follows from the padded length, and one short pass would leave it on full attention.
+        config = self.model.config
+        blocks = -(-tokens.counts // config.block_size)
+        blocks[blocks <= 5 + 2 * config.num_random_blocks] = 0
+        for count in np.unique(blocks)[::-1]:
+            self.model.base_model.set_attention_type("block_sparse" if count else "original_full")
+            yield tokens[np.flatnonzero(blocks == count)]
 
     def _run(self, tokens: Tokens, *, training: bool, **options: Any) -> Any:
         real = np.arange(tokens.counts.max()) < tokens.counts[:, None]
@@ -122,7 +141,7 @@ class Padded:
         ids[real] = tokens.ids
         mask = send(real.astype(np.int64), self.device)
         self.model.train(training)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+        with torch.autocast(self.device.type, torch.bfloat16) if self.casts else nullcontext():
             return self.model(input_ids=send(ids, self.device), attention_mask=mask, **options)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint, special_tokens, token_limit
 from longstory.neural.decoder import shares_beams
-from longstory.neural.device import Precision, choose_device, dtype_of
+from longstory.neural.device import Precision, attention_for_any_shape, choose_device, dtype_of
 from longstory.neural.onednn import pack_linears
 from longstory.neural.search import search
 from longstory.neural.seq2seq import load_seq2seq, settle
@@ -124,7 +124,8 @@ class Summarizer:
             most = max(1, self.batch_bytes // (needs := self._bytes_for(len(inputs[waiting[0]]))))
             batch = waiting[: ceil(len(waiting) / ceil(len(waiting) / most))]  # even batches, of like lengths
             try:
-                found = search(self.model, [inputs[i] for i in batch], self.settings, self.seed)
+                with attention_for_any_shape():
+                    found = search(self.model, [inputs[i] for i in batch], self.settings, self.seed)
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
                     raise LongstoryError(

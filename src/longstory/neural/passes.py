@@ -7,15 +7,15 @@ import numpy as np
 import torch
 
 from longstory.errors import LongstoryError
-from longstory.neural.device import keep_freed_memory
+from longstory.neural.device import attention_for_any_shape, keep_freed_memory
 from longstory.neural.tokens import Tokens
 from longstory.progress import log
 
 Result = TypeVar("Result")
 
 # On a CPU larger passes gain little and take more memory; a GPU needs enough work to fill it.
-TOKENS_TO_READ = {"cpu": 2048, "cuda": 32768}
-TOKENS_TO_TRAIN = {"cpu": 4096, "cuda": 16384}
+TOKENS_TO_READ = {"cpu": 2048, "gpu": 32768}
+TOKENS_TO_TRAIN = {"cpu": 4096, "gpu": 16384}
 
 
 class Passes:
@@ -30,7 +30,8 @@ class Passes:
         while True:
             passes = self._split(counts)
             try:
-                return work(passes)
+                with attention_for_any_shape():
+                    return work(passes)
             except torch.OutOfMemoryError:
                 shared = [int(counts[texts.start]) * len(counts[texts]) for texts in passes if len(counts[texts]) > 1]
             if not shared:

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from longstory.neural.device import send
+from longstory.neural.device import kind_of, send
 from longstory.neural.dropout import Dropout, Noise
 from longstory.neural.passes import TOKENS_TO_TRAIN, Passes
 from longstory.neural.tokens import Tokens
@@ -49,7 +49,7 @@ class Trainer:
     def __init__(self, tuned: Tuned, tokens: Tokens, *, weight_decay: float, max_grad_norm: float, seed: int):
         self.model, self.forward, self.device = tuned.model, tuned.forward, tuned.device
         self.max_grad_norm, self.noise = max_grad_norm, Noise(seed, self.device)
-        self.passes = Passes(TOKENS_TO_TRAIN[self.device.type])
+        self.passes = Passes(TOKENS_TO_TRAIN[kind_of(self.device)])
         self.table = self.model.get_input_embeddings()
         plain = type(self.table) is nn.Embedding
         self.used = UsedRows(self.table, tokens.ids) if plain and not weight_decay else None

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.device import Precision, choose_device
+from longstory.neural.device import Precision, choose_device, kind_of
 from longstory.neural.forward import forward_pass
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.tokens import Tokenizer, Tokens
@@ -21,7 +21,7 @@ class Tuned:
     def __init__(self, model: Any, tokenizer: Tokenizer, precision: Precision) -> None:
         self.model, self.tokenizer, self.device = model, tokenizer, model.device
         self.forward = forward_pass(model, tokenizer, precision)
-        self.passes = Passes(TOKENS_TO_READ[self.device.type])
+        self.passes = Passes(TOKENS_TO_READ[kind_of(self.device)])
         self.best_epoch = 0
         self.dev_scores: list[float] = []
 
