@@ -5,7 +5,7 @@ COMMA := ,
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint setup browser reference bench check-crashes check-slurm check-conda
+.PHONY: run test lint setup browser reference bench check-crashes check-slurm check-conda check-gpu
 
 run: setup
 	$(BIN)/snakemake --cores 8 --resources gpu=1 --executor longstory
@@ -48,3 +48,6 @@ check-slurm: setup
 
 check-conda: setup
 	$(BIN)/python checks/conda.py
+
+check-gpu: setup
+	$(BIN)/python checks/gpu.py $(OPTIONS)

@@ -93,7 +93,8 @@ def main() -> None:
     encoded, (expected, *_) = encoder.encode(texts), [way() for way in ways.values()]  # also warms all up
     print(describe(args.model, args.precision))
     print(f"  {len(texts)} texts of {encoded.tokens.mean():.0f} tokens on average, {args.pooling} pooling")
-    seconds = race(partial(encoder.encode, texts), ways, args.rounds, floor=1.1)
+    row = f"Encoding in {args.precision}: {len(texts):,} texts of {encoded.tokens.mean():.0f} tokens" if cuda else None
+    seconds = race(partial(encoder.encode, texts), ways, args.rounds, floor=1.1, row=row)
     print(f"  {len(texts) / seconds:,.1f} texts and {encoded.tokens.sum() / seconds:,.0f} tokens a second")
     if isinstance(encoder.forward, Packed):
         rate = operations(encoder.forward, encoded.tokens, args.pooling) / seconds

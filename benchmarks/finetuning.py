@@ -2,7 +2,7 @@
 
 Both are timed in mid-epoch, on tokenized texts and the same batches. Ours trains the embedding rows of
 all the texts, as in a real fold. Agreement is that of the losses over a few steps with dropout off.
-On CUDA, stock also runs under torch.compile, and ours with `cuda_graphs`; compiling and capture are not timed.
+On CUDA, capturing the graphs is not timed. folds.py counts it, and also runs stock under torch.compile.
 
     python benchmarks/finetuning.py --precision bf16
 """
@@ -19,21 +19,33 @@ from timing import neural_options, race
 
 from longstory.neural.device import send
 from longstory.neural.finetune import FineTuner
+from longstory.neural.layout import round_up
 from longstory.neural.settings import Training
 from longstory.neural.tokens import Tokens
 
 Step = Callable[[np.ndarray], torch.Tensor]
 
 
-def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any, pad_to: int | None = None) -> Step:
-    model, training = model.train(), tuner.training
+def collator(tuner: FineTuner, tokens: Tokens, pad_to: int = 1) -> Callable[[np.ndarray], dict[str, torch.Tensor]]:
+    """Pads a batch to its longest text, rounded up to `pad_to`, as cheaply as a loader with workers would."""
+    mask = np.arange(round_up(tokens.counts.max(), pad_to)) < tokens.counts[:, None]
+    ids = np.full(mask.shape, tuner.tokenizer.stock.pad_token_id)
+    ids[mask] = tokens.ids
+    inputs = {"input_ids": ids, "attention_mask": mask.astype(np.int64)}
+
+    def collate(batch: np.ndarray) -> dict[str, torch.Tensor]:
+        length = round_up(tokens.counts[batch].max(), pad_to)
+        return {name: send(values[batch, :length], tuner.device) for name, values in inputs.items()}
+
+    return collate
+
+
+def stock_step(tuner: FineTuner, tokens: Tokens, labels: np.ndarray, model: Any, pad_to: int = 1) -> Step:
+    model, training, collate = model.train(), tuner.training, collator(tuner, tokens, pad_to)
     optimizer = torch.optim.AdamW(model.parameters(), training.learning_rate, weight_decay=0, fused=True)
-    rows = [row.tolist() for row in np.split(tokens.ids, tokens.starts[1:])]
 
     def step(batch: np.ndarray) -> torch.Tensor:
-        features = {"input_ids": [rows[text] for text in batch], "labels": labels[batch].tolist()}
-        inputs = tuner.tokenizer.stock.pad(features, pad_to_multiple_of=pad_to, return_tensors="np")
-        inputs = {name: send(values, tuner.device) for name, values in inputs.items()}
+        inputs = collate(batch) | {"labels": send(labels[batch], tuner.device)}
         with torch.autocast(tuner.device.type, torch.bfloat16, enabled=tuner.precision == "bf16"):
             loss = model(**inputs).loss
         loss.backward()
@@ -79,30 +91,21 @@ def main() -> None:
     batches = np.arange(len(texts) - len(texts) % args.batch_size).reshape(-1, args.batch_size)
     turns = partial(warmed, batches=batches[: args.steps])
 
-    def stock(pad_to: int | None = None, **compiling: Any) -> Step:
-        model = tuner.untrained(int(labels.max()) + 1, seed=0).model
-        return stock_step(tuner, tokens, labels, torch.compile(model, **compiling) if compiling else model, pad_to)
+    def stock() -> Step:
+        return stock_step(tuner, tokens, labels, tuner.untrained(int(labels.max()) + 1, seed=0).model)
 
     print(describe(args.model, args.precision))
     print(f"  {args.steps} steps of {args.batch_size} texts, {tokens.counts.mean():.0f} tokens on average")
-    ways = {"stock": turns(stock())}
-    if cuda:
-        ways["stock, compiled"] = turns(stock(dynamic=True))
-        ways["stock, compiled with graphs"] = turns(stock(32, dynamic=False, mode="reduce-overhead"))
-    floor, goal = (2.5, 5) if cuda else (1.5, 2)
-    for graphs in (False, True) if cuda else (False,):
-        if graphs:
-            print("  with cuda_graphs")
-        tuner.training = Training(cuda_graphs=graphs)
-        with our_step(tuner, tokens, labels) as ours:
-            seconds = race(turns(ours), ways, args.rounds, floor=floor, goal=goal)
-        print(f"  {seconds / args.steps:.4f} s a step")
+    floor, goal = (2.5, 5) if cuda else (1.5, 2.5)
+    with our_step(tuner, tokens, labels) as ours:
+        seconds = race(turns(ours), {"stock": turns(stock())}, args.rounds, floor=floor, goal=goal)
+    print(f"  {seconds / args.steps:.4f} s a step")
 
-        tuner.training = Training(cuda_graphs=graphs, dropout=0.0)
-        expected = stock()
-        with our_step(tuner, tokens, labels) as ours:
-            gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[: 20 if cuda else 3])
-        print(f"  agreement: largest difference in loss {gap:.1e}")
+    tuner.training = Training(dropout=0.0)
+    expected = stock()
+    with our_step(tuner, tokens, labels) as ours:
+        gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[: 20 if cuda else 3])
+    print(f"  agreement: largest difference in loss {gap:.1e}")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ parser.add_argument("--device", choices=["cpu", "cuda"], help="by default CUDA, 
 parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
 parser.add_argument("--pretrained", help="a BERT checkpoint for both halves of the pair")
 parser.add_argument("--articles", type=Path, help="a text file with one article a line")
-parser.add_argument("--documents", type=int, help="how many Longstory summarizes (CPU: 16, CUDA: 256)")
-parser.add_argument("--batch-sizes", type=int, nargs="+", help="for generate (CPU: 1 2 4, CUDA: 4 16 64)")
+parser.add_argument("--documents", type=int, help="how many Longstory summarizes (CPU: 16, CUDA: 128)")
+parser.add_argument("--batch-sizes", type=int, nargs="+", help="for generate (CPU: 1 2 4, CUDA: 16 64)")
 parser.add_argument("--compare", type=int, default=1, help="articles on which to compare beam search")
 parser.add_argument("--rounds", type=int, default=2)
 options = parser.parse_args()
@@ -48,8 +48,8 @@ def main() -> None:
     cuda = device.type == "cuda"
     if options.device == "cuda" and not cuda:
         parser.error("there is no CUDA device")
-    batch_sizes = options.batch_sizes or ([4, 16, 64] if cuda else [1, 2, 4])
-    documents = options.documents or (256 if cuda else 16)
+    batch_sizes = options.batch_sizes or ([16, 64] if cuda else [1, 2, 4])
+    documents = options.documents or (128 if cuda else 16)
     articles = read_articles(max(documents, *batch_sizes))
     checkpoint = untrained_pair(options.pretrained)
     tokenizer = checkpoint.tokenizer()
@@ -71,7 +71,8 @@ def main() -> None:
     ways = {f"generate, batch {size}": partial(stock, articles[:size]) for size in batch_sizes}
     amounts = dict(zip(ways, batch_sizes, strict=True)) | {"longstory": len(articles[:documents])}
     print("  seconds for each document")
-    race(partial(ours().summarize, articles[:documents]), ways, options.rounds, amounts, floor=2.5, goal=5)
+    row = f"A BERT2BERT summary in {options.precision}, with the first paper's settings" if cuda else None
+    race(partial(ours().summarize, articles[:documents]), ways, options.rounds, amounts, floor=5, goal=12, row=row)
 
     # Samples cannot be compared one by one, so agreement is that of beam search. bf16 may round differently.
     if compared := articles[: options.compare]:

@@ -44,10 +44,12 @@ def race(
     *,
     floor: float | None = None,
     goal: float | None = None,
+    row: str | None = None,
 ) -> float:
     """Takes turns, prints our ratio to the fastest stock way, and returns our seconds.
 
-    Where the ways do different `amounts` of work, seconds are for one unit.
+    Where the ways do different `amounts` of work, seconds are for one unit. With a `row`, which says what the
+    work is, it prints the figures as a row of a table too.
     """
     ways = stock | {"longstory": ours}
     seconds: dict[str, list[float]] = {name: [] for name in ways}
@@ -66,6 +68,10 @@ def race(
     spread = f"{ratios.min():.2f} to {ratios.max():.2f} over {rounds} rounds" if rounds > 1 else "one round"
     targets = [verdict(f"{name} {at:g}", ratio >= at) for name, at in {"floor": floor, "goal": goal}.items() if at]
     print(f"  ratio {ratio:.2f} ({spread})", *targets, sep="; ", flush=True)
+    if row:
+        others = "; ".join(f"{name}: {medians[name]:.3g} s" for name in stock)
+        cells = row, others, f"{medians['longstory']:.3g} s", f"**{ratio:.1f}** ({spread})", "; ".join(targets)
+        print(f"| {' | '.join(cells)} |")
     return medians["longstory"]
 
 

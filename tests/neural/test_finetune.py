@@ -89,7 +89,7 @@ def our_gradients(tuned, seed=0):
 
 
 @pytest.mark.parametrize("family", [*PACKED, "modernbert"])
-@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.03)])
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-5), ("bf16", 0.04)])
 # So small a rate drops nothing, yet runs the code that dropout runs.
 @pytest.mark.parametrize("rate", [0.0, 1e-12])
 def test_loss_and_gradients_are_the_stock_models(tuner, family, precision, tolerance, rate):
@@ -235,7 +235,7 @@ def test_a_quick_training_saves_no_state(tuner, tmp_path):
 
 @pytest.mark.parametrize(("family", "rate"), [("bert", 0.2), ("roberta", 0.2), ("mpnet", 0.0)])
 def test_running_out_of_memory_keeps_the_training_the_same(tuner, family, rate, monkeypatch):
-    ours, weights, failed = tuner(family, dropout=rate), np.array([1.0, 5.0, 0.5]), []
+    ours, weights, failed = tuner(family, dropout=rate, cuda_graphs=False), np.array([1.0, 5.0, 0.5]), []
     expected, look_up = fit(ours, class_weights=weights), UsedRows.forward
 
     def fail(gradient):

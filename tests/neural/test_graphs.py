@@ -11,11 +11,11 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from longstory.errors import LongstoryError
-from longstory.neural import finetune, forward, graphs, resume
+from longstory.neural import finetune, forward, resume
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.finetune import FineTuner
 from longstory.neural.settings import Training
+from longstory.neural.trainer import Trainer
 
 TRAINING = Training(epochs=3, learning_rate=2e-3, batch_size=4, schedule="linear", max_grad_norm=0.3, cuda_graphs=True)
 RNG = np.random.default_rng(0)
@@ -129,10 +129,22 @@ def test_a_killed_training_resumes_with_new_graphs(captured, tmp_path, monkeypat
     np.testing.assert_allclose(resumed, probabilities(ours), atol=1e-5)
 
 
-def test_a_graph_that_memory_cannot_hold_names_the_setting(captured, tmp_path, monkeypatch):
-    monkeypatch.setattr(graphs.Graphs, "_work", Mock(side_effect=torch.OutOfMemoryError))
-    with pytest.raises(LongstoryError, match=r"4 texts of 48 tokens\.\nTurn `cuda_graphs` off"):
-        probabilities(tuner(tmp_path))
+@pytest.mark.parametrize("call", [1, 2, 3, 4], ids=["first step", "its capture", "another shape", "its capture too"])
+def test_a_graph_that_memory_cannot_hold_gives_way_to_ordinary_steps(captured, tmp_path, monkeypatch, call):
+    expected = probabilities(tuner(tmp_path, dropout=0.0, cuda_graphs=False))
+    add_gradients, calls = Trainer.add_gradients, []
+
+    def scarce(*arguments):
+        calls.append(add_gradients(*arguments))
+        if len(calls) == call:
+            if torch.cuda.is_available():
+                torch.empty(2**40, device="cuda")  # the allocator's own error, which a capture must survive
+            raise torch.OutOfMemoryError
+        return calls[-1]
+
+    monkeypatch.setattr(Trainer, "add_gradients", scarce)
+    np.testing.assert_allclose(probabilities(tuner(tmp_path, dropout=0.0)), expected, atol=1e-4)
+    assert len(captured) == call // 2
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

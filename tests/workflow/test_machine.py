@@ -86,7 +86,7 @@ def test_only_hiding_a_gpu_makes_a_run_on_the_cpu_silent(unusable_gpu, monkeypat
     monkeypatch.setattr(hardware, "_ask_nvidia", hardware._ask_nvidia.__wrapped__)
     monkeypatch.setattr(hardware, "version", lambda _: build)
     monkeypatch.setattr(hardware, "log", log := Mock())
-    with pytest.raises(LongstoryError, match="K80.*too old") if outcome == "error" else nullcontext():
+    with pytest.raises(LongstoryError, match=r"K80.*too old") if outcome == "error" else nullcontext():
         hardware.check_gpus(lambda: "The driver is too old")
     assert log.warning.called == (outcome == "warning")
 

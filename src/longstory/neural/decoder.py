@@ -18,6 +18,7 @@ from longstory.neural.device import send
 SHARED_ATTENTION = "longstory_beams"
 SHARED_DECODERS = {"bert", "roberta", "xlm-roberta", "t5", "mt5", "bart", "mbart", "pegasus", "marian"}
 SLOTS_AT_A_TIME = 32
+INPUTS_ON_A_GPU = 16
 
 
 def attention_for(config: Any) -> str | None:
@@ -31,13 +32,31 @@ def shares_beams(model: Any) -> bool:
 
 
 def start_decoder(model: Any, inputs: list[list[int]], beams: int) -> "StockDecoder | SharedDecoder":
-    """Encodes each input, alone and so with no padding, and readies the decoder for its first token."""
-    encoded = [model.get_encoder()(input_ids=send(np.array([ids]), model.device)) for ids in inputs]
-    states = pad_sequence([output.last_hidden_state[0] for output in encoded], batch_first=True)
-    lengths = send(np.array([len(ids) for ids in inputs]), model.device)
-    present = torch.arange(states.shape[1], device=model.device) < lengths[:, None]
+    """Encodes the inputs, and readies the decoder for its first token."""
+    # On a CPU padding costs more than calls do. Other architectures' encoders do not all ignore it.
+    at_once = INPUTS_ON_A_GPU if shares_beams(model) and model.device.type != "cpu" else 1
+    encoded = [_encode(model, inputs[first : first + at_once]) for first in range(0, len(inputs), at_once)]
+    states = pad_sequence([text for output in encoded for text in output.last_hidden_state], batch_first=True)
     kind = SharedDecoder if shares_beams(model) else StockDecoder
-    return kind(model, type(encoded[0])(last_hidden_state=states), present, beams)
+    return kind(model, type(encoded[0])(last_hidden_state=states), send(_present(inputs), model.device), beams)
+
+
+def _present(inputs: list[list[int]]) -> np.ndarray:
+    lengths = np.array([len(ids) for ids in inputs])
+    return np.arange(lengths.max()) < lengths[:, None]
+
+
+def _encode(model: Any, inputs: list[list[int]]) -> Any:
+    present = _present(inputs)
+    ids = np.zeros(present.shape, np.int64)
+    ids[present] = np.concatenate(inputs)
+    mask = None if present.all() else _additive(send(present, model.device)[:, None, None], model.dtype)
+    return model.get_encoder()(input_ids=send(ids, model.device), attention_mask=mask)
+
+
+def _additive(attends: Tensor, dtype: torch.dtype) -> Tensor:
+    """0 to attend, minus infinity not to."""
+    return attends.to(dtype).log()
 
 
 class StockDecoder:
@@ -115,7 +134,7 @@ class SharedDecoder:
 
     def __init__(self, model: Any, encoded: Any, present: Tensor, beams: int) -> None:
         self.model, self.encoded = model, encoded
-        self.cross_mask = present[:, None, None].to(model.dtype).log()  # 0 to attend, minus infinity not to
+        self.cross_mask = _additive(present[:, None, None], model.dtype)
         self.tree = BeamTree(len(present), beams, model.device)
         self.cache = EncoderDecoderCache(self.tree, DynamicCache())
         # A pair hands its decoder only the arguments that are addressed to it.
@@ -123,7 +142,7 @@ class SharedDecoder:
 
     def logits(self, sequences: Tensor) -> Tensor:
         self.tree.allot()
-        self.own_mask = self.tree.sees[:, None].to(self.cross_mask.dtype).log()
+        self.own_mask = _additive(self.tree.sees[:, None], self.cross_mask.dtype)
         output = self.model(
             decoder_input_ids=sequences[:, -1:],
             encoder_outputs=self.encoded,
@@ -158,7 +177,7 @@ def attend(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    attention_mask: None,
+    attention_mask: Tensor | None,
     *,
     scaling: float,
     position_bias: Any = None,
@@ -169,6 +188,8 @@ def attend(
     if shared is None:  # the encoder
         # T5's layers share one transposed bias, which the kernel would otherwise copy for each of them.
         mask = None if position_bias is None else position_bias.set_(position_bias.contiguous())
+        if attention_mask is not None:
+            mask = attention_mask if mask is None else mask + attention_mask
     else:
         query = query[:, :, 0].unflatten(0, (len(key), -1)).transpose(1, 2)
         mask = shared.own_mask if module.is_causal else shared.cross_mask

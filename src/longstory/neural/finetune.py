@@ -67,7 +67,7 @@ class FineTuner:
         if self.training.dropout is not None:
             config.update(dict.fromkeys(dropout_settings(config), self.training.dropout))
         weights = {
-            name: weight.clone()
+            name: weight.clone() if self.device.type == "cpu" else weight  # moving it makes the copy
             for name, weight in self.pretrained.state_dict().items()
             if name.partition(".")[0] not in CLASSIFIERS
         }

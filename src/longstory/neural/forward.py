@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -15,6 +16,7 @@ from longstory.neural.attention import Attention
 from longstory.neural.device import Precision, dtype_of, send
 from longstory.neural.dropout import AnyDropout, Dropout
 from longstory.neural.families import FAMILIES
+from longstory.neural.joined import Group, join
 from longstory.neural.layout import Layout, Shape, lay_out, snug_shape
 from longstory.neural.onednn import TrainedLinear, beats_mkl
 from longstory.neural.tokens import Tokenizer, Tokens
@@ -59,21 +61,37 @@ class Packed:
 
     def _hidden(self, layout: Layout, dropout: AnyDropout | None, *, first_only: bool) -> Iterator[torch.Tensor]:
         """After each layer."""
-        hidden, attend = self._embed(layout, dropout), Attention(layout, self.heads, dropout)
+        hidden = self._embed(layout, dropout)
+        attend = Attention(layout, self.heads, hidden.shape[1], dropout)
         drop = dropout or (lambda rows, rate, by_text: rows)
+        linear = partial(self._linears, {} if hidden.is_cpu else join(self._groups(first_only), self.dtype))
         for depth, layer in enumerate(self.layers, 1):
-            rows = hidden.to(self.dtype)
-            key, value = self._linear(layer.key, rows), self._linear(layer.value, rows)
             # Nothing reads what the last layer makes of the other tokens.
             if by_text := first_only and depth == len(self.layers):
-                rows = hidden = hidden.index_select(0, layout.starts)
-            query = self._linear(layer.query, rows)
-            rows = attend(query, key, value, layer.attention_dropout, by_text=by_text)
-            rows = drop(self._linear(layer.mix, rows), layer.mix_dropout, by_text=by_text)
-            hidden = layer.mix_norm(hidden + rows)
-            rows = layer.activation(self._linear(layer.up, hidden))
-            rows = drop(self._linear(layer.down, rows), layer.down_dropout, by_text=by_text)
-            yield (hidden := layer.down_norm(hidden + rows))
+                parts = linear(hidden, layer.key, layer.value)
+                hidden = hidden.index_select(0, layout.starts)
+                parts += linear(hidden, layer.query)
+            else:
+                parts = linear(hidden, layer.key, layer.value, layer.query)
+            [rows] = linear(attend(parts, layer.attention_dropout, by_text=by_text), layer.mix)
+            hidden = layer.mix_norm(hidden + drop(rows, layer.mix_dropout, by_text=by_text))
+            [rows] = linear(layer.activation(*linear(hidden, layer.up)), layer.down)
+            yield (hidden := layer.down_norm(hidden + drop(rows, layer.down_dropout, by_text=by_text)))
+
+    def _groups(self, first_only: bool) -> list[Group]:
+        """The linear layers that are worth joining or need casting."""
+        groups: list[Group] = [(layer.key, layer.value, layer.query) for layer in self.layers]
+        if first_only:
+            groups[-1:] = groups[-1][:2], groups[-1][2:]
+        groups += [(linear,) for layer in self.layers for linear in (layer.mix, layer.up, layer.down)]
+        return [group for group in groups if len(group) > 1 or group[0].weight.dtype != self.dtype]
+
+    def _linears(self, joined: dict[Group, Any], rows: torch.Tensor, *layers: nn.Linear) -> list[torch.Tensor]:
+        """What each layer makes of the rows: side by side in one tensor, if the layers are `joined`."""
+        rows = rows.to(self.dtype)
+        if layers in joined:
+            return [F.linear(rows, *joined[layers])]
+        return [self._linear(layer, rows) for layer in layers]
 
     def _embed(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
         tables = self.model.base_model.embeddings
@@ -89,10 +107,10 @@ class Packed:
 
     def _linear(self, layer: nn.Module, rows: torch.Tensor) -> torch.Tensor:
         if not isinstance(layer, nn.Linear):  # frozen, and laid out for this CPU
-            return layer(rows.to(self.dtype))
+            return layer(rows)
         if rows.is_cpu and self.dtype == torch.float32 and beats_mkl():
             return TrainedLinear.apply(rows, layer.weight, layer.bias)
-        return F.linear(rows.to(self.dtype), layer.weight.to(self.dtype), layer.bias.to(self.dtype))
+        return F.linear(rows, layer.weight.to(self.dtype), layer.bias.to(self.dtype))
 
 
 class Padded:

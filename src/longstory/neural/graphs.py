@@ -2,19 +2,19 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from longstory.errors import LongstoryError
-from longstory.neural.device import send
+from longstory.neural.device import attention_for_any_shape, send
 from longstory.neural.dropout import DrawnDropout
 from longstory.neural.forward import Packed
 from longstory.neural.layout import LENGTH_STEP, Block, Layout, Shape, round_up
 from longstory.neural.tokens import Tokens
 from longstory.neural.trainer import Trainer
+from longstory.progress import log
 
 SIZES = 8  # of a full batch; each costs a capture, and fewer would mean more spare rows
 
@@ -22,23 +22,33 @@ Work = Callable[[], object]
 
 
 class Recorder:
-    """Runs work once, and returns what runs its kernels again on the same memory."""
+    """Captures work that it has run once, as CUDA asks, on a stream of its own."""
 
     def __init__(self) -> None:
         # Graphs may share a pool in any order, since none runs beside another or leaves a result there.
-        self.stream, self.pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+        self.stream, self.pool = side_stream(), torch.cuda.graph_pool_handle()
 
-    def __call__(self, work: Work) -> Work:
-        # Capture needs a warm-up on a side stream, and itself runs nothing. So the warm-up is the real step.
+    def run(self, work: Work) -> None:
         self.stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self.stream), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*capturable=True")
-            work()
-        torch.cuda.current_stream().wait_stream(self.stream)
+        try:
+            with torch.cuda.stream(self.stream), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*capturable=True")
+                work()
+        finally:
+            torch.cuda.current_stream().wait_stream(self.stream)
+
+    def capture(self, work: Work) -> Work:
+        """Runs nothing, and returns what runs the work's kernels on the same memory."""
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, self.pool, self.stream):
             work()
         return graph.replay
+
+
+@cache
+def side_stream() -> torch.cuda.Stream:
+    """One for all trainings, since cuBLAS keeps a workspace for each stream that it has seen."""
+    return torch.cuda.Stream()
 
 
 def can_record(trainer: Trainer) -> bool:
@@ -51,11 +61,14 @@ class Graphs:
     def __init__(self, trainer: Trainer, longest: int) -> None:
         assert isinstance(trainer.forward, Packed)
         self.trainer, self.forward, self.length = trainer, trainer.forward, round_up(longest, LENGTH_STEP)
-        self.record, self.loss = Recorder(), torch.zeros((), device=trainer.device)
+        self.recorder, self.loss = Recorder(), torch.zeros((), device=trainer.device)
         self.graphs: dict[Shape, tuple[list[Tensor], Work]] = {}
+        self.fits = True
 
     def step(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, rate: float) -> Tensor:
-        """As `Trainer.step`, but with torch's own dropout, and always in one pass."""
+        """As `Trainer.step`, but with torch's own dropout. That takes over if memory cannot hold a whole batch."""
+        if not self.fits:
+            return self.trainer.step(batch, labels, shares, seed, rate)
         rows = round_up(len(batch.ids), len(batch) * self.length // SIZES)
         shape = Shape(rows, (Block(0, len(batch), self.length),))
         layout = self.forward.lay_out(batch, shape)
@@ -67,19 +80,22 @@ class Graphs:
             for buffer, values in zip(buffers, inputs, strict=True):
                 buffer.copy_(values)
             replay()
-        else:
-            try:
-                self.graphs[shape] = inputs, self.record(partial(self._work, layout, *others))
-            except torch.OutOfMemoryError:
-                raise LongstoryError(
-                    f"The GPU's memory cannot hold a graph for {len(batch)} texts of {self.length:,} tokens.\n"
-                    "Turn `cuda_graphs` off, or lower `batch_size`."
-                ) from None
-        return self.loss.clone()
+            return self.loss.clone()
+        work, loss = partial(self._work, layout, *others), None
+        try:
+            self.recorder.run(work)
+            loss = self.loss.clone()
+            self.graphs[shape] = inputs, self.recorder.capture(work)
+        except torch.OutOfMemoryError:
+            log.info("Out of GPU memory: going on without CUDA graphs.")
+            self.fits, self.graphs = False, {}
+        return self.step(batch, labels, shares, seed, rate) if loss is None else loss
 
     def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
         for group in self.trainer.optimizer.param_groups:
             group["capturable"] = True
-        self.trainer.optimizer.zero_grad(set_to_none=False)  # all graphs write to the same gradients
-        self.loss.copy_(self.trainer.add_gradients(self.forward.classify(layout, DrawnDropout()), labels, shares))
+        self.trainer.forget_gradients()
+        with attention_for_any_shape():
+            logits = self.forward.classify(layout, DrawnDropout())
+        self.loss.copy_(self.trainer.add_gradients(logits, labels, shares))
         self.trainer.update(rate)

@@ -90,14 +90,17 @@ class Trainer:
     def _accumulate(
         self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, passes: list[slice]
     ) -> torch.Tensor:
-        self.optimizer.zero_grad()
-        if self.used:
-            self.used.weight.grad = self.used.gradient.zero_()
+        self.forget_gradients()
         total = torch.zeros((), device=self.device)
         for texts in passes:
             logits = self.forward.logits(batch[texts], Dropout(self.noise, seed, batch.counts, texts))
             total += self.add_gradients(logits, send(labels[texts], self.device), send(shares[texts], self.device))
         return total
+
+    def forget_gradients(self) -> None:
+        self.optimizer.zero_grad()
+        if self.used:
+            self.used.weight.grad = self.used.gradient.zero_()
 
     def add_gradients(self, logits: torch.Tensor, labels: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
         loss = F.cross_entropy(logits, labels, reduction="none") @ shares
@@ -111,7 +114,11 @@ class Trainer:
         self.optimizer.step()
 
     def copy_weights(self) -> dict[str, torch.Tensor]:
-        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+        # From a GPU these land in pinned memory, which is many times as fast to reach.
+        copies = {name: w.detach().to("cpu", copy=True, non_blocking=True) for name, w in self.weights.items()}
+        if self.device.type == "cuda":
+            torch.cuda.synchronize()
+        return copies
 
     def set_weights(self, weights: dict[str, torch.Tensor]) -> None:
         with self.training():
