@@ -12,12 +12,22 @@ from longstory.neural.device import choose_device
 
 ROOT = Path(__file__).parents[2]
 # Every operation on the pretend device goes through Python, so one test stands for each path.
-ON_PRETEND = {
-    "architectures": ["(each_layers and fp32)", "(fine_tuned and (albert or qwen3 or big_bird))"],
-    "finetune": ["(loss_and_gradients and 1e-12 and not roberta)", "(resumes and scores1 and bf16)"],
-    "generate_search": ["(every_architecture_gives and not mt5 and (t5 or xlm or mbart))", "(any_mix and 13)"],
-    "devices": ["left_on_the_cpu"],
-}
+ON_PRETEND = [
+    *(
+        f"architectures.py::test_each_layers_vectors_are_those_of_transformers_whatever_came_before[{case}]"
+        for case in ("albert-fp32-2e-05", "xlm-roberta-bf16-0.1", "big_bird-fp32-2e-05")
+    ),
+    "architectures.py::test_it_is_fine_tuned_into_a_classifier_that_transformers_opens[qwen3]",
+    "encode.py::test_texts_keep_their_order_when_some_are_tokenized_ahead",
+    "recipe.py::test_limit_prompt_pooling_dense_and_normalize_are_followed[weightedmean-False-bert]",
+    "finetune.py::test_loss_and_gradients_are_the_stock_models[0.0-fp32-1e-05-albert]",
+    "finetune.py::test_a_killed_training_resumes_to_the_same_bits[scores1-bert-bf16]",
+    *(
+        f"generate_search.py::test_every_architecture_gives_the_tokens_of_generate[{family}]"
+        for family in ("bert", "t5", "blenderbot-small")
+    ),
+    "devices.py::test_a_tensor_left_on_the_cpu_is_refused",
+]
 
 
 def python(*arguments):
@@ -26,11 +36,9 @@ def python(*arguments):
 
 
 def test_the_neural_tests_pass_on_a_pretend_device():
-    files = [f"tests/neural/test_{name}.py" for name in ON_PRETEND]
-    chosen = " or ".join(test for tests in ON_PRETEND.values() for test in tests)
-    done = python("-m", "pytest", "-p", "pretend_gpu", "-p", "no:cacheprovider", "-q", "-k", chosen, *files)
+    done = python("-m", "pytest", "-p", "pretend_gpu", "-q", *(f"tests/neural/test_{test}" for test in ON_PRETEND))
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "skipped" not in done.stdout
+    assert f"{len(ON_PRETEND)} passed" in done.stdout
 
 
 def test_a_tensor_left_on_the_cpu_is_refused():

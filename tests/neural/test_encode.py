@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
 from longstory.errors import LongstoryError
+from longstory.neural import encode
 from longstory.neural.attention import attend_unshifted
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.encode import Encoder
@@ -88,6 +89,15 @@ def test_it_counts_the_tokens_read_and_marks_the_texts_cut(checkpoint):
     encoded = Encoder(checkpoint(), Recipe(pooling=["first"]), precision="fp32").encode(texts)
     assert encoded.tokens.tolist() == [2, 4, 40, 40, 40, 40]
     assert encoded.cut.tolist() == [False, False, False, True, True, False]
+
+
+def test_texts_keep_their_order_when_some_are_tokenized_ahead(checkpoint, monkeypatch):
+    monkeypatch.setattr(encode, "CHARACTERS_AHEAD", 100)
+    encoder = Encoder(checkpoint(), Recipe(), precision="fp32")
+    encoded = encoder.encode(TEXTS)
+    np.testing.assert_allclose(encoded.vectors, stock_vectors(checkpoint().name, TEXTS, LIMIT)["mean"], atol=1e-5)
+    assert np.flatnonzero(encoded.cut).tolist() == [1, 5]
+    assert encoder.encode_chunks(TEXTS).chunks.tolist() == [1, 6, 1, 1, 1, 2, 1, 1, 1, 1]
 
 
 def test_no_texts_give_no_vectors(checkpoint):
@@ -177,7 +187,7 @@ def test_a_long_context_model_reads_long_texts_one_at_a_time(checkpoint):
     encoder = Encoder(checkpoint("modernbert", 8192), Recipe(pooling=["first"]), precision="fp32")
     asked = limit_memory(encoder, 10**6)
     assert encoder.encode(["good", text_of(9000), "bad", text_of(3000)]).tokens.tolist() == [3, 8192, 3, 3002]
-    assert max(asked) == 8192 or encoder.device.type == "cuda"
+    assert max(asked) == 8192 or encoder.device.type != "cpu"
 
 
 @pytest.mark.parametrize("family", ["bert", "mpnet"])

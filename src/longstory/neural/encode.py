@@ -1,7 +1,9 @@
 """A frozen model's vector for each text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,7 @@ from safetensors.torch import save_file
 from transformers import AutoModel
 from transformers.modeling_utils import load_state_dict
 
+from longstory.batching import batches
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device, dtype_of, kind_of
 from longstory.neural.forward import can_pack, forward_pass
@@ -18,6 +21,8 @@ from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.pooling import Pooler
 from longstory.neural.recipe import Recipe
 from longstory.neural.tokens import Tokenizer, Tokens
+
+CHARACTERS_AHEAD = 400_000  # are tokenized while a GPU reads as many
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +54,23 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         """One vector a text, from as much of its start as the model takes."""
-        tokens = self.tokenizer.truncate(texts)
-        return Encoded(self._vectors(tokens), tokens.counts, tokens.cut, np.ones(len(tokens), np.int64))
+        return self._encode(texts, lambda lot: (self.tokenizer.truncate(lot), np.ones(len(lot), np.int64)))
 
     def encode_chunks(self, texts: Sequence[str]) -> Encoded:
         """One vector for each consecutive chunk that fills the model, and for the remainder."""
-        tokens, chunks = self.tokenizer.chunk(texts)
-        read = np.add.reduceat(tokens.counts, chunks.cumsum() - chunks)
-        return Encoded(self._vectors(tokens), read, np.zeros(len(chunks), bool), chunks)
+        return self._encode(texts, self.tokenizer.chunk)
+
+    def _encode(self, texts: Sequence[str], tokenize: Callable[[list[str]], tuple[Tokens, np.ndarray]]) -> Encoded:
+        def read(tokens: Tokens, chunks: np.ndarray) -> tuple[np.ndarray, ...]:
+            firsts = chunks.cumsum() - chunks
+            return self._vectors(tokens), np.add.reduceat(tokens.counts, firsts), tokens.cut[firsts], chunks
+
+        texts = list(texts)
+        if self.device.type == "cpu" or not texts:
+            return Encoded(*read(*tokenize(texts)))
+        with ThreadPoolExecutor(1) as ahead:
+            lots = ahead.map(tokenize, [texts[lot] for lot in batches(texts, CHARACTERS_AHEAD)])
+            return Encoded(*map(np.concatenate, zip(*starmap(read, lots), strict=True)))
 
     def _vectors(self, tokens: Tokens) -> np.ndarray:
         def read(texts: Tokens) -> torch.Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -11,6 +12,7 @@ from transformers.modeling_utils import load_state_dict
 
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint
+from longstory.neural.device import send
 from longstory.neural.recipe import Recipe
 
 
@@ -30,6 +32,13 @@ def pool(mode: str, states: Tensor, skipped: int) -> Tensor:
     return kept.mean(0, dtype=torch.float32)
 
 
+def pool_each(mode: str, texts: Sequence[Tensor], skipped: int) -> Tensor:
+    if mode == "mean" and not skipped and not texts[0].is_cpu:  # a kernel for each text would cost more than the model
+        lengths = send(np.array([text.shape[0] for text in texts]), texts[0].device)
+        return torch.segment_reduce(torch.cat(list(texts)).float(), "mean", lengths=lengths, unsafe=True)
+    return torch.stack([pool(mode, text, skipped) for text in texts])
+
+
 class Pooler:
     def __init__(self, checkpoint: Checkpoint, recipe: Recipe, width: int, prompted: int, device: torch.device) -> None:
         """`prompted` is how many tokens come before the text itself."""
@@ -42,7 +51,7 @@ class Pooler:
             self.width = module.get("out_features", self.width)
 
     def __call__(self, texts: Sequence[Tensor]) -> Tensor:
-        rows = torch.cat([torch.stack([pool(mode, text, self.skipped) for text in texts]) for mode in self.modes], 1)
+        rows = torch.cat([pool_each(mode, texts, self.skipped) for mode in self.modes], 1)
         for step in self.steps:
             rows = step(rows)
         return rows
