@@ -56,6 +56,7 @@ def fit(tuner, *, scores=None, seed=0, labels=LABELS, **options):
 
 
 def assert_same_weights(model, expected, tolerance=0.0):
+    tolerance = max(tolerance, 1e-4 if model.device.type == "cuda" else 0)  # whose sums come in no fixed order
     # A key's bias changes no output. Its gradient is rounding error alone, which Adam magnifies.
     idle = ("key.bias", "k_lin.bias", "attn.k.bias") if tolerance else ()
     weights = [

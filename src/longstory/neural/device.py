@@ -29,7 +29,8 @@ def gpu_fault() -> str:
         with warnings.catch_warnings(action="ignore"):
             torch.ones(1, device="cuda").add(1).item()
     except (RuntimeError, AssertionError) as error:  # the latter from a build without CUDA
-        return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        if "out of memory" not in str(error):  # a card that is full now may have room later
+            return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
     return ""
 
 

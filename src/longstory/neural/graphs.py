@@ -1,6 +1,5 @@
 """Training steps replayed as CUDA graphs, so that the host launches one graph and not a thousand kernels."""
 
-import warnings
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -31,8 +30,7 @@ class Recorder:
     def run(self, work: Work) -> None:
         self.stream.wait_stream(torch.cuda.current_stream())
         try:
-            with torch.cuda.stream(self.stream), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*capturable=True")
+            with torch.cuda.stream(self.stream):
                 work()
         finally:
             torch.cuda.current_stream().wait_stream(self.stream)
@@ -66,7 +64,7 @@ class Graphs:
         self.fits = True
 
     def step(self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, rate: float) -> Tensor:
-        """As `Trainer.step`, but with torch's own dropout. That takes over if memory cannot hold a whole batch."""
+        """As `Trainer.step`, which takes over if memory cannot hold a whole batch, but with torch's own dropout."""
         if not self.fits:
             return self.trainer.step(batch, labels, shares, seed, rate)
         rows = round_up(len(batch.ids), len(batch) * self.length // SIZES)
@@ -85,15 +83,20 @@ class Graphs:
         try:
             self.recorder.run(work)
             loss = self.loss.clone()
+            self._allow_capture(True)
             self.graphs[shape] = inputs, self.recorder.capture(work)
         except torch.OutOfMemoryError:
             log.info("Out of GPU memory: going on without CUDA graphs.")
             self.fits, self.graphs = False, {}
+        self._allow_capture(False)
         return self.step(batch, labels, shares, seed, rate) if loss is None else loss
 
-    def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
+    def _allow_capture(self, allowed: bool) -> None:
+        """Fused AdamW runs the same kernels either way, but warns of a `capturable` step that is not captured."""
         for group in self.trainer.optimizer.param_groups:
-            group["capturable"] = True
+            group["capturable"] = allowed
+
+    def _work(self, layout: Layout, labels: Tensor, shares: Tensor, rate: Tensor) -> None:
         self.trainer.forget_gradients()
         with attention_for_any_shape():
             logits = self.forward.classify(layout, DrawnDropout())
