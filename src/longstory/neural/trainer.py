@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from longstory.neural.device import send
+from longstory.neural.device import kind_of, send
 from longstory.neural.dropout import Dropout, Noise
 from longstory.neural.passes import TOKENS_TO_TRAIN, Passes
 from longstory.neural.tokens import Tokens
@@ -49,7 +49,7 @@ class Trainer:
     def __init__(self, tuned: Tuned, tokens: Tokens, *, weight_decay: float, max_grad_norm: float, seed: int):
         self.model, self.forward, self.device = tuned.model, tuned.forward, tuned.device
         self.max_grad_norm, self.noise = max_grad_norm, Noise(seed, self.device)
-        self.passes = Passes(TOKENS_TO_TRAIN[self.device.type])
+        self.passes = Passes(TOKENS_TO_TRAIN[kind_of(self.device)])
         self.table = self.model.get_input_embeddings()
         plain = type(self.table) is nn.Embedding
         self.used = UsedRows(self.table, tokens.ids) if plain and not weight_decay else None
@@ -90,14 +90,17 @@ class Trainer:
     def _accumulate(
         self, batch: Tokens, labels: np.ndarray, shares: np.ndarray, seed: int, passes: list[slice]
     ) -> torch.Tensor:
-        self.optimizer.zero_grad()
-        if self.used:
-            self.used.weight.grad = self.used.gradient.zero_()
+        self.forget_gradients()
         total = torch.zeros((), device=self.device)
         for texts in passes:
             logits = self.forward.logits(batch[texts], Dropout(self.noise, seed, batch.counts, texts))
             total += self.add_gradients(logits, send(labels[texts], self.device), send(shares[texts], self.device))
         return total
+
+    def forget_gradients(self) -> None:
+        self.optimizer.zero_grad()
+        if self.used:
+            self.used.weight.grad = self.used.gradient.zero_()
 
     def add_gradients(self, logits: torch.Tensor, labels: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
         loss = F.cross_entropy(logits, labels, reduction="none") @ shares
@@ -111,7 +114,11 @@ class Trainer:
         self.optimizer.step()
 
     def copy_weights(self) -> dict[str, torch.Tensor]:
-        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+        # From a GPU these land in pinned memory, which is many times as fast to reach.
+        copies = {name: w.detach().to("cpu", copy=True, non_blocking=True) for name, w in self.weights.items()}
+        if self.device.type == "cuda":
+            torch.cuda.synchronize()
+        return copies
 
     def set_weights(self, weights: dict[str, torch.Tensor]) -> None:
         with self.training():
