@@ -22,6 +22,7 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
+from longstory.labels import from_indicator
 from longstory.learners.blend import Blend
 from longstory.learners.examples import Examples
 from longstory.learners.ridge import ridge_on_vectors, ridge_on_words
@@ -48,6 +49,18 @@ def gaussian(signal, features, shared=0, shares=(0.5, 0.5), views=2):
         return truth, [own + centres[truth] * (1 + edge * (view > 0)) for view, own in enumerate(noise)]
 
     return draw
+
+
+def topics(rng, documents, edge):
+    """Any number of six labels, each of which moves one feature of both views."""
+    truth = rng.random((documents, 6)) < SIX_CLASSES
+    return truth, rng.standard_normal((2, documents, 20), np.float32) + truth @ np.eye(6, 20)
+
+
+def each_label(x, truth, train, test, rng):
+    """Least squares, with a threshold of a quarter."""
+    x = np.column_stack([x, np.ones(len(x))])
+    return x[test] @ np.linalg.lstsq(x[train], 1.0 * truth[train])[0] - 0.25
 
 
 @cache
@@ -137,6 +150,8 @@ NULLS = {
     "Ridge on vectors, weak signal": Case(gaussian(0.3, 40), ridge, most_documents=500),
     "Ridge on vectors, weak signal, three deals": Case(gaussian(0.3, 40), ridge, repeats=3, most_documents=500),
     "IMDB, ridge on words": Case(reviews, ridge, most_documents=500),
+    "Several labels, micro-F1": Case(topics, each_label, "micro_f1"),
+    "Several labels, macro-F1": Case(topics, each_label, "macro_f1"),
 }
 EFFECTS = {
     "Centroids, 20% more signal": replace(NULLS["Centroids, strong signal"], edge=0.2),
@@ -149,27 +164,32 @@ EFFECTS = {
 def train(case, documents, rng):
     """The table of predictions of one study, whose strategies are a, b and so on."""
     truth, views = case.draw(rng, documents, case.edge)
+    several = truth.ndim == 2
+    strata, classes = (truth.argmax(axis=1), truth.shape[1]) if several else (truth, truth.max() + 1)
     fold = np.empty((seeds := max(case.seeds, case.repeats), documents), int)
     for seed in range(seeds):
         order = rng.permutation(documents) if seed and case.repeats > 1 else np.arange(documents)
-        fold[seed, order[truth[order].argsort(kind="stable")]] = np.arange(documents) % FOLDS
+        fold[seed, order[strata[order].argsort(kind="stable")]] = np.arange(documents) % FOLDS
     if case.single_split:
         fold = np.where(fold < 2, 0, -1)
     tested = np.flatnonzero(fold[0] >= 0)
-    logits = np.zeros((len(views), seeds, documents, truth.max() + 1))
+    logits = np.zeros((len(views), seeds, documents, classes))
     for view, seed in np.ndindex(len(views), seeds):
         luck = rng.integers(2**32)
         for number in range(fold.max() + 1):
             own = np.random.default_rng(luck) if case.seeds > 1 else rng
             test = fold[seed] == number
             logits[view, seed, test] = case.learn(views[view], truth, ~test, test, own)
-    probabilities = softmax(logits[:, :, tested], axis=-1).reshape(-1, logits.shape[-1])
+    logits = logits[:, :, tested].reshape(-1, classes)
     view, seed, place = np.indices((len(views), seeds, len(tested))).reshape(3, -1)
-    document, names = tested[place], pd.array([str(label) for label in range(logits.shape[-1])])
+    document, names = tested[place], pd.array([str(label) for label in range(classes)])
     columns = {"dataset": 0, "classifier": 0, "strategy": pd.array(list("abcdef"))[view], "budget": 0}
     columns |= {"seed": seed, "fold": fold[seed, document], "id": document, "group": document}
-    columns |= {"label": names[truth[document]], "predicted": names[probabilities.argmax(axis=1)]}
-    return pd.DataFrame(columns | dict(zip("p_" + names, probabilities.T, strict=True)))
+    if several:
+        sides = {"label": truth[document], "predicted": logits > 0}
+        return pd.DataFrame(columns | {side: from_indicator(rows, names, True) for side, rows in sides.items()})
+    columns |= {"label": names[truth[document]], "predicted": names[logits.argmax(axis=1)]}
+    return pd.DataFrame(columns | dict(zip("p_" + names, softmax(logits, axis=1).T, strict=True)))
 
 
 def trial(case, documents, rng):

@@ -54,3 +54,18 @@ def noise(count=300, *, seed=0):
         " ".join(f"w{word}" + "." * (rng.random() < 0.2) for word in rng.integers(600, size=80)) for _ in range(count)
     ]
     return pd.DataFrame({"text": texts, "label": rng.permutation(["a", "b"] * (count // 2))})
+
+
+TOPICS = {"sport": ["sport", "one"], "market": ["market", "two"], "music": ["music", "three"]}
+
+
+def stories(count=120, *, seed=0):
+    """Each has any number of topics, with four words of each in its latter half."""
+    rng, rows = np.random.default_rng(seed), []
+    for number in range(count):
+        text, topics = rng.choice(FILLER, 60).tolist(), [topic for topic in sorted(TOPICS) if rng.random() < 0.4]
+        for place, topic in zip(rng.permutation(range(30, 60)), topics * 4, strict=False):
+            text[place] = rng.choice(TOPICS[topic])
+        text = [word + "." * (place % 7 == 6) for place, word in enumerate(text)]
+        rows.append({"id": f"s{number}", "text": " ".join(text), "label": topics})
+    return pd.DataFrame(rows)

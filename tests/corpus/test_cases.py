@@ -24,6 +24,8 @@ CLASSES = {
     "exports/shards": each(18),
     "exports/prodigy.jsonl": {"GARDEN": 11, "ENGINE": 11},
     "exports/spacy-cats.jsonl": {"GARDEN": 8, "ENGINE": 8, "KITCHEN": 8},
+    "several-labels/doccano.csv": each(20),
+    **dict.fromkeys(["several-labels/label-studio.csv", "several-labels/fasttext.txt"], each(12) | {"kitchen": 6}),
 }
 
 

@@ -10,6 +10,7 @@ import pytest
 from longstory.corpus.columns import stream_texts
 from longstory.corpus.read import read_corpus
 from longstory.errors import LongstoryError
+from longstory.labels import given
 from longstory.study.dataset import Reading
 
 GIVEN = {  # each annotator's label, and whether it stands
@@ -112,7 +113,7 @@ def test_a_label_that_one_accepts_and_another_rejects_is_disputed(save, found):
     assert found(save(records, "a.jsonl"), "label") == ["", "dog"]
 
 
-def test_several_questions_are_a_question_and_several_labels_are_refused(save, found):
+def test_several_questions_are_a_question_and_several_answers_are_several_labels(save, found):
     def task(*results):
         return save([{"data": {"text": "one"}, "annotations": [{"result": results}]}], "a.json")
 
@@ -120,8 +121,7 @@ def test_several_questions_are_a_question_and_several_labels_are_refused(save, f
     with pytest.raises(LongstoryError, match=r"--label with one of: 'annotated\.pet', 'annotated\.urgency'"):
         found(path, "label")
     assert found(path, "label", label="urgency") == ["high"]
-    with pytest.raises(LongstoryError, match="several labels, cat, dog"):
-        found(task(choice("cat", "dog")), "label")
+    assert given(*found(task(choice("cat", "dog")), "label")) == ["cat", "dog"]
     with pytest.raises(LongstoryError, match="No person has given"):
         found(task(), "label")
     with pytest.raises(LongstoryError, match="record 1 is not in the form"):

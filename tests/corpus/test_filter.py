@@ -57,7 +57,7 @@ def test_groups_that_shared_a_text_stay_tied():
         ("ab", "xx", {}, "only one class, 'x'"),
         (["a", "b c"], "xy", {"max_words": 1}, "only one class.*Raise `max_words`"),
         ("abcdefghijkl", "ABCDEFGHIJKL", {}, "free text"),
-        ("aabb", "xyxz", {}, "several labels"),
+        ("aabb", "xyxz", {}, "4 conflicting labels.*--several-labels true"),
         ("abcdefgh", "wwxxyyzz", {}, "4 classes, over the limit of 3"),
     ],
 )

@@ -62,10 +62,6 @@ def test_an_unsuitable_column_is_an_error_only_when_it_was_named(read, caplog):
     ("content", "message"),
     [
         ("text,labl\na,x\nb,x\n", "Did you mean 'labl'"),
-        ("text,label\na,x\nb,y\nc,x|y\n", "row 3 has several labels"),
-        ("text,label\na,\"['x', 'y']\"\n", "several labels"),
-        ("text,label\na,x\nb,x#y\n", "row 2 has several labels, x, y"),
-        ('text,label\na,"{""choices"": [""x"", ""y""]}"\n', "several labels, x, y"),
         ("text,label\n" + "a,positive\n" * 5 + "b,posi", "cut off"),
         ("text,label,split\na,x,train\nb,y,test\nc,y,tset\n", "row 3, the split 'tset'"),
         ("text,label,fold\na,x,1\nb,y,2\nc,y,\n", "row 3, the fold"),
@@ -77,11 +73,9 @@ def test_faults_are_named(read, content, message):
         read(content)
 
 
-def test_a_list_of_one_label_is_a_label_and_a_longer_list_is_refused(read):
+def test_a_list_of_one_label_is_a_label(read):
     rows = [{"text": "a", "label": ["x"]}, {"text": "b", "label": 1.0}, {"text": "c", "label": "Food, drink"}]
     assert read(json.dumps(rows), "a.json")["label"].tolist() == ["x", "1", "Food, drink"]
-    with pytest.raises(LongstoryError, match="several labels"):
-        read(json.dumps([{"text": "a", "label": ["x", "y"]}]), "a.json")
 
 
 def test_labels_that_look_alike_are_one_class_or_are_pointed_out(read, caplog):

@@ -78,11 +78,11 @@ def stock_loss(model, class_weights=None):
     return torch.nn.functional.cross_entropy(logits, logits.new_tensor(LABELS).long(), weights)
 
 
-def our_gradients(tuned, seed=0):
+def our_gradients(tuned, seed=0, labels=LABELS):
     tokens = tuned.tokenize(TEXTS)
     trainer = Trainer(tuned, tokens, weight_decay=0, max_grad_norm=1, seed=0)
     with trainer.training():
-        loss = trainer.backward(tokens, LABELS, np.full(len(TEXTS), 1 / len(TEXTS), np.float32), seed)
+        loss = trainer.backward(tokens, labels, np.full(len(TEXTS), 1 / len(TEXTS), np.float32), seed)
     gradients = {name: weight.grad for name, weight in trainer.weights.items()}
     [table] = [name for name, weight in trainer.weights.items() if weight is trainer.used.weight]
     gradients[table] = torch.zeros_like(trainer.table.weight).index_copy(0, trainer.used.ids, gradients[table])
@@ -283,3 +283,21 @@ def test_a_checkpoints_own_head_is_replaced_and_the_rest_kept(tmp_path, labels):
 def test_a_training_that_diverges_names_the_learning_rate(tuner):
     with pytest.raises(LongstoryError, match="learning_rate"):
         fit(tuner(learning_rate=1e30))
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert"])
+def test_with_several_labels_the_loss_and_gradients_are_transformers_own(tuner, family):
+    labels = np.random.default_rng(0).integers(2, size=(len(TEXTS), 3))
+    tuned = tuner(family, dropout=0.0).untrained(3, seed=0, several=True)
+    stock = copy.deepcopy(tuned.model).eval()
+    inputs = tiny.tokenizer()(TEXTS, padding=True, truncation=True, max_length=LIMIT)
+    ids, mask = (torch.tensor(inputs[name], device=stock.device) for name in ("input_ids", "attention_mask"))
+    expected = stock(input_ids=ids, attention_mask=mask, labels=torch.tensor(labels, device=stock.device).float())
+    expected.loss.backward()
+    np.testing.assert_allclose(
+        tuned.predict_proba(tuned.tokenize(TEXTS)), expected.logits.sigmoid().tolist(), atol=1e-5
+    )
+    loss, gradients = our_gradients(tuned, labels=labels)
+    assert loss.item() == pytest.approx(expected.loss.item(), rel=1e-5)
+    for name, weight in stock.named_parameters():
+        assert (gradients[name] - weight.grad).norm() <= 1e-4 * (weight.grad.norm() + 0.02), name

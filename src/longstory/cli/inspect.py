@@ -11,7 +11,7 @@ from tabulate import tabulate
 from longstory.corpus.columns import Columns, guess_columns, listed, read_table
 from longstory.corpus.profile import profile
 from longstory.corpus.read import corpus_of
-from longstory.labels import some_of
+from longstory.labels import are_several, some_of
 from longstory.progress import log
 from longstory.study.base import checked
 from longstory.study.dataset import Reading
@@ -49,6 +49,11 @@ def labelled(
     return corpus_of(table, reading, data), reading
 
 
+def columns_of(corpus: pd.DataFrame, reading: Reading) -> str:
+    several = ", several to a document" * are_several(corpus["label"])
+    return f"texts in {some_of(listed(reading.text))}; labels in {some_of(listed(reading.label))}{several}"
+
+
 def describe(corpus: pd.DataFrame, reading: Reading, *, as_json: bool) -> str:
     facts: dict[str, Any] = {"text_column": reading.text, "label_column": reading.label} | profile(corpus)
     if question := corpus.attrs.get("question"):
@@ -58,8 +63,7 @@ def describe(corpus: pd.DataFrame, reading: Reading, *, as_json: bool) -> str:
     classes = [f"{label!r:.60}: {count:,}" for label, count in facts["classes"].items()]
     more = [f"and {len(classes) - MOST_CLASSES:,} more"] if len(classes) > MOST_CLASSES else []
     rows = {
-        "Columns": f"texts in {' and '.join(map(repr, listed(reading.text)))}, labels in {some_of(listed(reading.label))}"
-        + ", several to a document" * facts["several_labels"],
+        "Columns": columns_of(corpus, reading),
         "Documents": f"{facts['documents']:,} of {facts['rows']:,} rows "
         f"({facts['empty_texts']:,} lack a text, {facts['empty_labels']:,} a label)",
         "Copies": f"{facts['duplicates']:,} duplicates, {facts['conflicts']:,} with conflicting labels, "

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from longstory.cache.receipts import RESULTS
 from longstory.characters import terms
-from longstory.corpus.columns import listed
+from longstory.cli.inspect import columns_of
 from longstory.corpus.duplicates import groups_of
 from longstory.corpus.folds import make_folds
 from longstory.corpus.holdout import documents_in
@@ -83,8 +83,7 @@ def survey(
     if question := corpus.attrs.get("question"):
         raise LongstoryError(question)
     several = are_several(corpus["label"])
-    columns = (some_of(listed(each)) for each in (reading.text, reading.label))
-    log.info("Texts are in {} and labels in {}".format(*columns) + ", several to a document" * several + ".")
+    log.info(f"Reading {columns_of(corpus, reading)}.")
     dataset: dict[str, Any] = {"name": _name_of(data), "path": str(data), **reading.model_dump(exclude_none=True)}
     if test or "split" in corpus:
         dataset["test"] = str(test) if test else True

@@ -23,7 +23,7 @@ def read_labels(cells: pd.Series, path: Path, several: bool | str | None = None)
     """Each row's label, or ""; and a question, if the cells might be meant otherwise."""
     cells = cells.str.strip().mask(cells == BETWEEN, "[]")
     found = cells.value_counts(sort=False).to_dict()
-    lists = {each: _listed(each) for each in found}
+    lists = {each: listed_in(each) for each in found}
     plainly = [each for each in found if each and lists[each] is None]
     separator, doubt = (several, None) if isinstance(several, str) else _separator(plainly, several)
     held = {each: own if own is not None else _split(each, separator) for each, own in lists.items()}
@@ -71,7 +71,7 @@ def label_key(label: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", plain(label))
 
 
-def _listed(text: str) -> list[str] | None:
+def listed_in(text: str) -> list[str] | None:
     """The labels of a cell that holds a list, printed or a line each."""
     if text[:1] + text[-1:] in ("[]", "{}"):
         try:

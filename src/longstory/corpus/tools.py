@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from longstory.corpus.cells import Record, cell
-from longstory.corpus.labels import labels_in
+from longstory.corpus.labels import listed_in
 from longstory.corpus.names import ANNOTATED, is_bookkeeping
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)\s?")
@@ -148,4 +148,4 @@ def _categories(cats: Any) -> list[str]:
 def _listed(value: Any) -> list[str]:
     if isinstance(value, dict):
         value = value.get("choices")
-    return [*map(cell, value)] if isinstance(value, list) else labels_in(cell(value))
+    return [*map(cell, value)] if isinstance(value, list) else listed_in(cell(value)) or [*filter(None, [cell(value)])]

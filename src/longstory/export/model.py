@@ -103,6 +103,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
         manifest |= {
             "text_column": "text",
             "label_column": "label",
+            "several_labels": False,
             "recipe": recipe,
             "sizes": dict.fromkeys(map(str, files)),
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ class Blend:
     several: bool = False
 
     @classmethod
-    def fit(cls, scores: Sequence[NDArray[Any]], examples: Examples, held: Rows, usual: float = 0) -> Self:
+    def fit(cls, scores: Sequence[NDArray[Any]], examples: Examples, held: Rows, usual: float = 0) -> Blend:
         """The scores are those of the `held` documents, from heads that did not train on them.
 
         Logits have a `usual` weight, to which they are held more firmly.
@@ -38,7 +38,7 @@ class Blend:
         pulls = np.repeat([PULL_TO_USUAL if usual else PULL_ON_WEIGHTS] * 2 + [PULL_ON_BIAS], sizes)
         toward = np.repeat([usual, 0, 0], sizes)
 
-        def unpack(flat: NDArray[np.float64], loss: float = 0) -> Self:
+        def unpack(flat: NDArray[np.float64], loss: float = 0) -> Blend:
             own, (stretch, shift, lean), bias = np.split(flat, np.cumsum(sizes)[:-1])
             return cls(own, shift * several + lean * commonness + bias, loss, np.exp(stretch * commonness), several)
 

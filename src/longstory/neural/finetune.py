@@ -20,7 +20,7 @@ from longstory.neural.resume import History, SavedState
 from longstory.neural.settings import Training
 from longstory.neural.tokens import Tokenizer, Tokens
 from longstory.neural.trainer import Trainer
-from longstory.neural.tuned import Tuned
+from longstory.neural.tuned import SEVERAL, Tuned
 from longstory.progress import Progress
 
 # Architectures' names for the modules that map to labels, which always start afresh,
@@ -56,12 +56,12 @@ class FineTuner:
     def tokenize(self, texts: Sequence[str]) -> Tokens:
         return self.tokenizer.truncate(texts)
 
-    def untrained(self, classes: int, seed: int) -> Tuned:
+    def untrained(self, classes: int, seed: int, *, several: bool = False) -> Tuned:
         """Where a training starts: a copy of the pretrained weights under a random head."""
         config = copy.deepcopy(self.pretrained.config)
         config.id2label = {index: str(index) for index in range(classes)}
         config.label2id = {str(index): index for index in range(classes)}
-        config.problem_type = "single_label_classification"
+        config.problem_type = SEVERAL if several else "single_label_classification"
         if hasattr(self.pretrained, "score"):  # a decoder's head, which reads the last token that is not padding
             config.pad_token_id = self.tokenizer.stock.pad_token_id
         if self.training.dropout is not None:
@@ -98,7 +98,7 @@ class FineTuner:
         stop_after: int | None = None,
         workdir: Path | None = None,
     ) -> Tuned:
-        """Trains on labels from 0 to `classes` - 1.
+        """Trains on labels from 0 to `classes` - 1; or, for several to a text, on rows of 0 and 1.
 
         Keeps the earliest epoch whose probabilities on `dev` the `judge` scores highest, or without `dev`
         the last. `stop_after` ends at that epoch of the same schedule. A training that is killed resumes
@@ -107,10 +107,14 @@ class FineTuner:
         training, labels = self.training, np.asarray(labels, np.int64)
         if not 0 < len(tokens) == len(labels) or (dev and not judge):
             raise ValueError("fit needs texts, a label for each, and a judge for the dev texts")
-        weights = np.asarray(np.ones(classes) if class_weights is None else class_weights, np.float32)[labels]
+        weights = np.asarray(
+            np.ones(len(labels)) if class_weights is None else np.take(class_weights, labels), np.float32
+        )
         epochs = min(stop_after or training.epochs, training.epochs)
         steps = math.ceil(len(tokens) / training.batch_size)
-        tuned = self.untrained(classes, seed)
+        tuned = self.untrained(classes, seed, several=labels.ndim == 2)
+        if labels.ndim == 2:
+            tuned.start_at(labels.mean(axis=0))
         trainer, take_step = self.trainer(tuned, tokens, seed)
         inputs = [self.checkpoint, training, self.precision, classes, seed, epochs, labels, weights]
         inputs += [array for part in (tokens, dev) if part for array in (part.ids, part.counts)]

@@ -103,7 +103,12 @@ class Trainer:
             self.used.weight.grad = self.used.gradient.zero_()
 
     def add_gradients(self, logits: torch.Tensor, labels: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
-        loss = F.cross_entropy(logits, labels, reduction="none") @ shares
+        if labels.ndim == 2:
+            loss = (
+                F.binary_cross_entropy_with_logits(logits, labels.to(logits.dtype), reduction="none").mean(1) @ shares
+            )
+        else:
+            loss = F.cross_entropy(logits, labels, reduction="none") @ shares
         loss.backward()
         return loss.detach()
 

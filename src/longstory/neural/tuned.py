@@ -1,6 +1,7 @@
 """A fine-tuned classifier: predicting with it, saving it and loading it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ from longstory.neural.device import Precision, choose_device, kind_of
 from longstory.neural.forward import forward_pass
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.tokens import Tokenizer, Tokens
+
+SEVERAL = "multi_label_classification"
 
 
 class Tuned:
@@ -34,9 +37,16 @@ class Tuned:
     def tokenize(self, texts: Sequence[str]) -> Tokens:
         return self.tokenizer.truncate(texts)
 
+    def start_at(self, shares: np.ndarray) -> None:
+        """Has each of several labels start as likely as it is common, which would take the first epochs to learn."""
+        *_, last = (module for module in self.model.modules() if getattr(module, "out_features", 0) == len(shares))
+        if last.bias is not None:
+            last.bias.detach().copy_(send(shares.astype(np.float32), self.device).logit(1e-4))
+
     def predict_proba(self, tokens: Tokens) -> np.ndarray:
-        classes = self.model.config.num_labels
-        return self.passes.map(lambda texts: self.forward.logits(texts).softmax(1), tokens, classes)
+        config = self.model.config
+        link = torch.sigmoid if config.problem_type == SEVERAL else partial(torch.softmax, dim=1)
+        return self.passes.map(lambda texts: link(self.forward.logits(texts)), tokens, config.num_labels)
 
     def save(self, folder: Path, labels: list[str]) -> None:
         """Writes a folder that plain transformers opens too."""

@@ -69,8 +69,8 @@ class Opening:
         if self.tested:
             low, high = self.tested["intervals"]["accuracy"]
             yield (
-                f"It is {right} on {self.tested['accuracy']:.1%} of your {documents:,} test documents, which had no part "
-                f"in the choice ({low:.1%} to {high:.1%}, with 95% confidence). {always}."
+                f"It is {right} on {self.tested['accuracy']:.1%} of your {documents:,} test documents, which had "
+                f"no part in the choice ({low:.1%} to {high:.1%}, with 95% confidence). {always}."
             )
         words = scores[scores["kind"] == "tfidf"]["value"].head(int(own["kind"] != "tfidf"))
         rivals = [always] * (not self.tested) + [f"A model of words alone gets {value:.1%}" for value in words]
@@ -80,7 +80,8 @@ class Opening:
             f"({own['low']:.1%} to {own['high']:.1%}{sure})." + "".join(f" {rival}." for rival in rivals)
         )
         if self.tested and self.results.several:
-            yield f"On the test documents its micro-F1 is {self.tested['micro_f1']:.3f}, and its macro-F1 {self.tested['macro_f1']:.3f}."
+            micro, macro = self.tested["micro_f1"], self.tested["macro_f1"]
+            yield f"On the test documents its micro-F1 is {micro:.3f}, and its macro-F1 {macro:.3f}."
         tokens = f", and reads {self.pick['tokens_read']:,.0f} tokens of each on average"
         yield (
             f"It takes about {duration(max(self.pick['seconds_per_1000'], 1))} for 1,000 documents on the machine that "

@@ -8,8 +8,8 @@ from longstory.report.results import METRIC_NAMES, Results
 
 METRICS = {
     "mcc": "is 1 when every answer is right and 0 for guessing, however uneven the classes",
-    "macro_f1": "runs from 0 to 1, falls for labels missed or wrongly given, and gives a rare class as much weight as a common one",
-    "micro_f1": "runs from 0 to 1, and falls alike for each label that is missed or wrongly given",
+    "macro_f1": "is 1 when no label is missed or wrongly given, and weighs a rare class as much as a common one",
+    "micro_f1": "is 1 when no label is missed or wrongly given, and falls alike for each that is",
     "accuracy": "is the share of documents that get the right answer",
     "exact_match": "is the share of documents whose labels are all right",
     "roc_auc": "is 1 when every document of a class is ranked above all others, and 0.5 for guessing",

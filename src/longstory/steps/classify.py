@@ -91,8 +91,8 @@ def _train_and_test(
     def scores(found: Probabilities) -> dict[str, float | None]:
         """Of the study's metric, which ranks the probabilities or counts the answers."""
         found, metric = decision.calibrate(found), metric_for(classifier.context.metric, decision.several)
-        found = found if metric == "roc_auc" else decision.answer(found)
-        whole = pd.DataFrame(found, columns=classes, dtype=float).reindex(columns=every, fill_value=0).to_numpy()
+        said = found if metric == "roc_auc" else decision.answer(found)
+        whole = pd.DataFrame(said, columns=classes, dtype=float).reindex(columns=every, fill_value=0).to_numpy()
         value = (
             several.score(metric, truth, csr_array(whole)) if decision.several else score(metric, truth.indices, whole)
         )
