@@ -27,6 +27,8 @@ from longstory import load
 from longstory.corpus.duplicates import groups_of
 from longstory.corpus.filter import filter_corpus
 from longstory.corpus.read import read_corpus
+from longstory.report.opening import Opening
+from longstory.report.results import Results
 from longstory.study.dataset import Dataset
 
 CORPORA = yaml.safe_load((Path(__file__).parents[1] / "config/corpora.yaml").read_text())["datasets"]
@@ -44,12 +46,10 @@ def exported(name, folder, texts, *options):
     if not Path(folder).exists():
         longstory("export", f"results/{name}", folder, *options)
     model = load(folder)
-    model.predict(texts[:20])
     started = time.perf_counter()
-    labels = model.predict(texts)
-    seconds, some = 1000 * (time.perf_counter() - started) / len(texts), model.strategy.transform(texts)
-    tokens = model.classifier.spent(model.classifier.read(some, texts), np.arange(len(texts)))[0].mean()
-    return labels, tokens, seconds, "{strategy} with {classifier}".format_map(model.manifest["studied_as"])
+    probabilities, tokens = model.read(texts, counting=True)
+    seconds, what = 1000 * (time.perf_counter() - started) / len(texts), model.manifest["studied_as"]
+    return model.answers(probabilities), tokens.mean(), seconds, f"{what['strategy']} with {what['classifier']}"
 
 
 def contest(name, train, test):
@@ -60,7 +60,7 @@ def contest(name, train, test):
     texts, truth = test["text"].tolist(), test["label"].to_numpy()
     stock = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(train["text"], train["label"]).predict(texts)
     found = {"recommended": exported(name, f"{name}-recommended", texts)}
-    for strategy, classifier in [("full", "mix"), ("until_sure", "mix"), ("full", "tfidf")]:
+    for strategy, classifier in [("full", "tfidf"), *[("full", "mix"), ("until_sure", "mix")] * (name in FEWER_ERRORS)]:
         key, options = f"{strategy} with {classifier}", ["--strategy", strategy, "--classifier", classifier]
         same = key == found["recommended"][3]
         found[key] = (
@@ -80,13 +80,17 @@ def contest(name, train, test):
             for labels, tokens, seconds, what in rows.values()
         ],
         list(rows),
-        ["is", "accuracy", "MCC", "fewer errors", "tokens or words", "s per 1,000"],
+        ["is", "accuracy", "MCC", "fewer errors", "tokens", "s per 1,000"],
     )
     print(table.round(3).to_string())
 
-    ours, everything, sure = (table.loc[key] for key in ("recommended", "full with mix", "until_sure with mix"))
+    in_folds = Opening(Results(Path("results", name)), name).errors
+    print(f"Expected calibration error in the folds, on {in_folds['documents']:,}: {in_folds['calibration_error']:.3f}")
+
+    ours = table.loc["recommended"]
     if name in FEWER_ERRORS:
-        share, lost = sure["tokens or words"] / everything["tokens or words"], everything["MCC"] - sure["MCC"]
+        everything, sure = table.loc["full with mix"], table.loc["until_sure with mix"]
+        share, lost = sure["tokens"] / everything["tokens"], everything["MCC"] - sure["MCC"]
         met = {
             f"floor of {FEWER_ERRORS[name]:.0%} fewer errors": ours["fewer errors"] >= FEWER_ERRORS[name],
             f"floor of a third of the tokens within 0.02 ({share:.0%}, {lost:+.3f} lost)": share <= 1 / 3

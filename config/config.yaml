@@ -2,9 +2,9 @@
 # docs/settings.md describes every key. Other study files inherit nothing from this one.
 name: imdb
 datasets:
-  - {name: imdb, source: imdb-sample, min_words: 511, sample: 500}
+  - {name: imdb, source: imdb-sample, min_words: 511, sample: 400}
 repeats: 5
-budgets: [128]
+budgets: [64]
 strategies:
   - head
   - tail
@@ -13,6 +13,8 @@ strategies:
   - evidence
   - name: abstractive
     model: google-t5/t5-small
+    input_tokens: 256
+    overflow: head_tail
     generation: {num_beams: 1, min_length: 30, max_length: 64}
   - full
   - until_sure

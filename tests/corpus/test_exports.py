@@ -153,7 +153,7 @@ def test_class_numbers_take_their_names_and_minus_one_is_no_label_only_there(tmp
     pq.write_table(hugging_face([1, 0, -1, None]), path := tmp_path / "a.parquet")
     assert found(path, "label") == ["dog", "cat", "", ""]
     pq.write_table(hugging_face([[1], []], {"feature": {"names": ["cat", "dog"]}, "_type": "List"}), path)
-    assert found(path, "label") == ["dog", ""]
+    assert [*map(given, found(path, "label"))] == [["dog"], []]
     pq.write_table(hugging_face([1, -1], {"dtype": "int64", "_type": "Value"}), path)
     assert found(path, "label") == ["1", "-1"]
     pq.write_table(hugging_face([2]), path)

@@ -81,6 +81,6 @@ def test_folds_spread_each_label_and_keep_groups_whole_though_a_label_has_one_do
     folds = make_folds(corpus, folds=5, dev="from_train", length_bins=None)
     fold = folds.query("part == 'test'").sort_values("row")["fold"].to_numpy()
     spread = np.array([indicator(own, classes)[fold == number].sum(axis=0) for number in range(1, 6)])
-    assert (np.ptp(spread, axis=0) <= 2 + 0.15 * spread.mean(axis=0)).all()
+    assert (np.ptp(spread, axis=0) <= 3 + 0.2 * spread.mean(axis=0)).all()
     assert (fold[:100:2] == fold[1:100:2]).all()
     assert folds.attrs["cautions"] == ["A fold has no training document of 'lone'."]

@@ -46,9 +46,9 @@ def results(finished, here):
 
 def test_a_study_ranks_by_micro_f1_and_keeps_lists(results):
     scores = pd.read_csv(results / "scores.csv").query("metric == 'micro_f1'").set_index(["classifier", "strategy"])
-    for run, rows in pd.read_parquet(results / "predictions.parquet").groupby(["classifier", "strategy"]):
+    for key, rows in pd.read_parquet(results / "predictions.parquet").groupby(["classifier", "strategy"]):
         expected = f1_score(BINARY(rows["label"]), BINARY(rows["predicted"]), average="micro")
-        assert scores.at[run, "value"] == pytest.approx(expected)
+        assert scores.at[key, "value"] == pytest.approx(expected)
     assert scores.loc[[("tfidf", "evidence"), ("mix", "until_sure"), ("embed", "head")], "value"].min() > 0.9
     assert pd.read_csv(results / "comparisons.csv")["verdict"].tolist() == ["better", "better"]
     for shown in [results / "ranking.txt", results / "report.html", *results.glob("tables/*")]:
@@ -91,7 +91,7 @@ def test_the_commands_predict_and_evaluate_lists(results):
     "strategy", [Evidence(budget=16, passage=2), TextGuide(budget=9, neighbours=0, occurrences="all")]
 )
 def test_a_strategy_shares_a_tight_budget_among_the_labels(strategy):
-    text = "the plot " * 10 + "sport one " * 20 + "the plot " * 10 + "music three"
+    text = "the plot " * 10 + "sport one " * 20 + "the plot " * 10 + "music three " * 2
     (kept,) = strategy.fit(DATA["text"], DATA["label"].tolist()).transform([text])
     assert all(any(cue in kept for cue in TOPICS[topic]) for topic in ("sport", "music"))
 

@@ -14,9 +14,9 @@ from longstory.study.classifier import ENGLISH, MULTILINGUAL, Finetune, Mix
 
 LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
 # Of the English model on one core, or on one GPU; and the fp32 arithmetic of such a core.
-TOKENS_PER_SECOND, GFLOPS = {"fp32": 1300, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
+TOKENS_PER_SECOND, GFLOPS = {"fp32": 1500, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
 START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
-WORD_TOKENS_PER_SECOND = 500_000  # on one core, for each fit on words
+WORD_TOKENS_PER_SECOND = 900_000  # on one core, for each fit on words
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Effort:
         words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count() * (1 + task.classes / 10)
         for classifier, strategy in choices:
             whole = classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full"
-            work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 5000)
+            work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 10_000)
             work[strategy, documents] = JOB + words * (1 + 3 * task.folds * (strategy in LEARNING))
             versions = task.folds if strategy in LEARNING else 1
             if classifier["kind"] == "finetune":

@@ -41,7 +41,7 @@ class Search:
 
     def run(self) -> int:
         """Returns the last study's exit status."""
-        model, safe = self.task.model, (BASELINE, self.largest(BASELINE))
+        model, safe = self.task.model, (BASELINE, min(self.largest(BASELINE), ENOUGH))
         cheap = [*BASELINE, *mixed(model, PASSAGES[0]), *((alone(model), each) for each in ["full", *SHORTENING[:3]])]
         shortlist, sample = cheap[3:], self.largest(cheap, self.seconds * SCREENING)
         if min(FEWEST, self.task.documents) <= sample < self.task.documents and self.fits(cheap[:3], ENOUGH, 0.8):
@@ -49,10 +49,11 @@ class Search:
         choices, sample = self.essentials()
         if self.extended(choices, sample, shortlist) != choices and self.survivors(choices, sample):
             safe, choices = (choices, sample), self.extended(choices, sample, shortlist)
+        if choices == BASELINE:
+            safe = choices, sample
         if (choices, sample) != safe:
-            fallback = LATE * (self.effort.seconds(*safe, self.done) + self.effort.testing(*safe))
             path, name = self.announce("The last round", self.task.study(choices, sample), choices, sample)
-            status = run_study(path, [], seconds=self.left + GRACE * self.seconds - fallback)
+            status = run_study(path, [], seconds=self.spare(*safe))
             if (RESULTS / name / "ranking.txt").exists() and not (RESULTS / name / UNFINISHED).exists():
                 return status
             log.warning("That round failed or ran out of time, so the choice is made without it.")
@@ -66,7 +67,13 @@ class Search:
 
     def fits(self, choices: list[Choice], sample: int, share: float = PLANNED) -> bool:
         seconds = self.effort.seconds(choices, sample, self.done) + self.effort.testing(choices, sample)
-        return seconds <= share * self.left
+        # Should it run late, there must be time to fall back on the words.
+        return seconds <= share * min(self.left, self.spare(BASELINE, min(sample, ENOUGH)))
+
+    def spare(self, choices: list[Choice], sample: int) -> float:
+        """The time that a round may take before these choices must be fallen back on."""
+        fallback = self.effort.seconds(choices, sample, self.done) + self.effort.testing(choices, sample)
+        return self.left + GRACE * self.seconds - LATE * fallback
 
     def largest(self, choices: list[Choice], seconds: float | None = None) -> int:
         """The most documents on which these choices take so many `seconds`, or else can be the last round."""

@@ -58,7 +58,7 @@ def merged(labels: pd.Series, documents: pd.DataFrame, several: bool | str | Non
     alike = rows.groupby(list(documents))["label"]
     if several is False or not (differing := (alike.transform("nunique") > 1).sum()):
         return labels, None
-    if not several and differing <= len(labels) / 2:  # more likely a few copies that were labelled unlike
+    if not several and (differing <= len(labels) / 2 or alike.ngroups == 1):  # more likely copies, labelled unlike
         asking = differing > len(labels) / 10
         return labels, _question(f"{differing:,} rows repeat a text under another label", "true") if asking else None
     labels = labels.map({each: each and written(names(each)) for each in labels.unique()})

@@ -53,7 +53,7 @@ def tool_of(record: Record) -> Callable[[Record], Task] | None:
 
 def fasttext_records(lines: Iterable[str]) -> Iterator[Record]:
     for line in lines:
-        yield {"text": FASTTEXT_LABEL.sub("", line).strip(), "label": FASTTEXT_LABEL.findall(line)}
+        yield {"text": FASTTEXT_LABEL.sub("", line).strip(), "label": FASTTEXT_LABEL.findall(line) or None}
 
 
 def _label_studio(record: Record) -> Task:

@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from longstory.neural.checkpoint import Checkpoint
-from longstory.neural.device import Precision, choose_device, kind_of
+from longstory.neural.device import Precision, choose_device, kind_of, send
 from longstory.neural.forward import forward_pass
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.tokens import Tokenizer, Tokens

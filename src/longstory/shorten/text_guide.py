@@ -114,12 +114,14 @@ class TextGuide(Strategy):
         if occurrences != "all":
             hits = hits[np.arange(len(hits)) - np.searchsorted(ranks[hits], ranks[hits]) < occurrences]
         if self.owners_ is not None and len(hits):
-            hits = hits[_in_turns(self.owners_[ranks[hits]], 1 / (ranks[hits] + 10))]
+            hits = hits[
+                _in_turns(self.owners_[ranks[hits]], 1 / (ranks[hits] + 10) / np.bincount(ranks[hits])[ranks[hits]])
+            ]
         return np.searchsorted(document.words[:, 1], starts[hits], "right").tolist()
 
 
 def _in_turns(owners: NDArray[np.intp], weights: NDArray[np.float64]) -> NDArray[np.intp]:
-    """An order of hits in which each label's come as often as that label is likely, by the weight of its hits."""
+    """An order of hits in which each label's come as often as that label is likely, by the weight of its words."""
     order, likelihood = owners.argsort(kind="stable"), np.bincount(owners, weights)
     turns = (np.arange(len(owners)) - owners[order].searchsorted(owners[order]))[order.argsort()]
     return np.argsort((turns + 0.5) / likelihood[owners], kind="stable")

@@ -14,7 +14,7 @@ class UntilSure(Full):
 
     within_budget: bool = False
     """Spend the study's budget, as a mean over documents. Otherwise it reads as little as holds the score."""
-    loss: Annotated[float, Field(ge=0, le=1)] = 0.004
+    loss: Annotated[float, Field(ge=0, le=1)] = 0.003
     """Without a budget: the share of documents that it may expect to get wrong for not reading everything."""
 
     @property
