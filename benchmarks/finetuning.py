@@ -2,7 +2,7 @@
 
 Both are timed in mid-epoch, on tokenized texts and the same batches. Ours trains the embedding rows of
 all the texts, as in a real fold. Agreement is that of the losses over a few steps with dropout off.
-On CUDA, capturing the graphs is not timed. folds.py counts it, and also runs stock under torch.compile.
+On CUDA, ours also runs with `cuda_graphs`, whose capture is not timed. folds.py counts it, and compiles stock.
 
     python benchmarks/finetuning.py --precision bf16
 """
@@ -97,15 +97,19 @@ def main() -> None:
     print(describe(args.model, args.precision))
     print(f"  {args.steps} steps of {args.batch_size} texts, {tokens.counts.mean():.0f} tokens on average")
     floor, goal = (2.5, 5) if cuda else (1.5, 2.5)
-    with our_step(tuner, tokens, labels) as ours:
-        seconds = race(turns(ours), {"stock": turns(stock())}, args.rounds, floor=floor, goal=goal)
-    print(f"  {seconds / args.steps:.4f} s a step")
+    ways = {"stock": turns(stock())}
+    for graphs in (False, True) if cuda else (False,):
+        row = f"{args.steps} fine-tuning steps in {args.precision}, `cuda_graphs: {graphs}`" if cuda else None
+        tuner.training = Training(cuda_graphs=graphs)
+        with our_step(tuner, tokens, labels) as ours:
+            seconds = race(turns(ours), ways, args.rounds, floor=floor, goal=goal, row=row)
+        print(f"  {seconds / args.steps:.4f} s a step")
 
-    tuner.training = Training(dropout=0.0)
-    expected = stock()
-    with our_step(tuner, tokens, labels) as ours:
-        gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[: 20 if cuda else 3])
-    print(f"  agreement: largest difference in loss {gap:.1e}")
+        tuner.training = Training(cuda_graphs=graphs, dropout=0.0)
+        expected = stock()
+        with our_step(tuner, tokens, labels) as ours:
+            gap = max(abs(float(ours(batch) - expected(batch))) for batch in batches[: 20 if cuda else 3])
+        print(f"  agreement: largest difference in loss {gap:.1e}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 Each fold starts from the pretrained weights, trains, scores its dev part after each epoch, and predicts its
 test part with the best epoch's weights. Every way has first run one epoch, so compiling is timed apart.
-Longstory captures its CUDA graphs anew in each fold, and that is counted.
+Longstory has `cuda_graphs` on. It captures them anew in each fold, and that is counted.
 
     python benchmarks/folds.py --precision bf16
 """
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=5)
     args = parser.parse_args()
     checkpoint, texts, labels = workload(args.model, args.texts, args.words, args.data)
-    tuner = FineTuner(checkpoint, Training(), precision=args.precision)
+    tuner = FineTuner(checkpoint, Training(cuda_graphs=True), precision=args.precision)
     tokens, epochs, everything = tuner.tokenize(texts), tuner.training.epochs, np.arange(len(texts))
     parts = [(np.setdiff1d(everything, out), out[::2], out[1::2]) for out in np.array_split(everything, args.folds)]
 
@@ -86,7 +86,7 @@ def main() -> None:
     for name, fold in folds.items():
         print(f"  {name}, its first epoch: {measure(partial(fold, *parts[0], 1))[0]:.1f} s", flush=True)
     ways = {name: partial(study, fold) for name, fold in folds.items()}
-    work = f"Fine-tuning in {args.precision}: {args.folds} folds of {epochs} epochs, {len(texts):,} texts"
+    work = f"Fine-tuning in {args.precision} with `cuda_graphs`: {args.folds} folds of {epochs} epochs, {len(texts):,} texts"
     race(
         ways.pop("longstory"), ways, args.rounds, floor=2.5, goal=5, row=f"{work} of {tokens.counts.mean():.0f} tokens"
     )

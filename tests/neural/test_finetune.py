@@ -236,7 +236,7 @@ def test_a_quick_training_saves_no_state(tuner, tmp_path):
 
 @pytest.mark.parametrize(("family", "rate"), [("bert", 0.2), ("roberta", 0.2), ("mpnet", 0.0)])
 def test_running_out_of_memory_keeps_the_training_the_same(tuner, family, rate, monkeypatch):
-    ours, weights, failed = tuner(family, dropout=rate, cuda_graphs=False), np.array([1.0, 5.0, 0.5]), []
+    ours, weights, failed = tuner(family, dropout=rate), np.array([1.0, 5.0, 0.5]), []
     expected, look_up = fit(ours, class_weights=weights), UsedRows.forward
 
     def fail(gradient):

@@ -18,7 +18,7 @@ class Training:
     weight_decay: float = 0.0
     schedule: Literal["constant", "linear"] = "constant"
     max_grad_norm: float = 1.0
-    cuda_graphs: bool = True
+    cuda_graphs: bool = False
 
     def rate(self, step: int, steps: int) -> float:
         """The learning rate of a step, counted from 0."""
