@@ -86,10 +86,9 @@ def main() -> None:
     for name, fold in folds.items():
         print(f"  {name}, its first epoch: {measure(partial(fold, *parts[0], 1))[0]:.1f} s", flush=True)
     ways = {name: partial(study, fold) for name, fold in folds.items()}
-    work = f"Fine-tuning in {args.precision} with `cuda_graphs`: {args.folds} folds of {epochs} epochs, {len(texts):,} texts"
-    race(
-        ways.pop("longstory"), ways, args.rounds, floor=2.5, goal=5, row=f"{work} of {tokens.counts.mean():.0f} tokens"
-    )
+    work = f"{args.folds} folds of {epochs} epochs, {len(texts):,} texts of {tokens.counts.mean():.0f} tokens"
+    row = f"Fine-tuning in {args.precision} with `cuda_graphs`: {work}"
+    race(ways.pop("longstory"), ways, args.rounds, floor=2.5, goal=5, row=row)
 
 
 if __name__ == "__main__":
