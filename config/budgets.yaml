@@ -2,7 +2,7 @@
 name: budgets
 datasets:
   - {name: imdb, source: imdb-sample, min_words: 511}
-budgets: [32, 128, 510]
+budgets: [32, 128, 254]
 strategies: [head, {name: evidence, budgets: [32, 128]}, full]
 classifiers:
   - &minilm {name: minilm, kind: embed, model: sentence-transformers/all-MiniLM-L6-v2, head: linear, strategies: [head, evidence]}

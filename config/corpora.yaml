@@ -7,19 +7,14 @@ datasets:
   - {name: indosum, source: indosum, path: data/indosum, min_words: 210, max_words: 460, optional: true}
   - {name: hoax, path: data/hoax.csv, text: berita, label: tagging, optional: true}
 budgets: [128]
-strategies: [head, head_tail, random, extractive, text_guide, evidence, full]
+strategies: [head, head_tail, random, extractive, text_guide, evidence, full, until_sure]
 classifiers:
-  - &english
-    name: minilm
-    kind: embed
-    model: sentence-transformers/all-MiniLM-L6-v2
-    head: linear
-    datasets: [imdb, polarity, bbc]
+  - &english {name: e5, kind: mix, model: intfloat/e5-small-v2, words: false, datasets: [imdb, polarity, bbc]}
   - &indonesian
     <<: *english
     name: multilingual
     model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     datasets: [indosum, hoax]
-  - {<<: *english, name: minilm_tfidf, with_tfidf: true, strategies: [head, evidence]}
-  - {<<: *indonesian, name: multilingual_tfidf, with_tfidf: true, strategies: [head, evidence]}
+  - {<<: *english, name: e5_mix, words: true, strategies: [head, full, until_sure]}
+  - {<<: *indonesian, name: multilingual_mix, words: true, strategies: [head, full, until_sure]}
   - {kind: tfidf, strategies: [full]}

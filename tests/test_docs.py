@@ -28,8 +28,11 @@ def follow(page):
 
 def test_the_tutorial(here):
     follow("tutorial.md")
-    predicted = [json.loads(line)["predicted"] for line in Path("predictions.jsonl").read_text().splitlines()]
-    assert (len(predicted), set(predicted)) == (200, {"neg", "pos"})
+    lines = [json.loads(line) for line in Path("predictions.jsonl").read_text().splitlines()]
+    assert (len(lines), {line["predicted"] for line in lines}) == (30, {"neg", "pos"})
+    assert sum(bool(line["passages"]) for line in lines) > 25
+    right = (pd.read_csv("test.csv")["label"] == [line["predicted"] for line in lines]).mean()
+    assert f"It is right on {right:.1%} of your 30 test documents" in Path("results/reviews/ranking.txt").read_text()
     assert {len(json.loads(line)["text"].split()) for line in Path("short.jsonl").read_text().splitlines()} == {100}
 
 

@@ -12,6 +12,7 @@ from scipy import sparse
 from longstory.characters import sentence_starts
 from longstory.learners.examples import Rows
 
+AT_ONCE = 100_000  # passages, whose vectors are held several times over on their way to the shelf
 BYTES_A_TOKEN = 4  # in UTF-8 this is near the truth in most scripts, so no tokenizer is needed
 
 
@@ -55,8 +56,9 @@ class Shelf:
         )
         self.devices: set[str] = set()
 
-    def fetch(self, numbers: Rows) -> None:
-        if len(numbers := numbers[self.tokens[numbers] == 0]):
+    def fetch(self, wanted: Rows) -> None:
+        missing = wanted[self.tokens[wanted] == 0]
+        for numbers in (missing[start : start + AT_ONCE] for start in range(0, len(missing), AT_ONCE)):
             table = self.encode([self.texts[number] for number in numbers.tolist()])
             vectors = table["vectors"].combine_chunks().flatten().to_numpy().reshape(len(numbers), self.layers, -1)
             if not self.vectors.size:

@@ -65,5 +65,7 @@ def known_encoding(name: str) -> str:
 
 def option(name: str, value: str) -> str:
     """A mend as both the commands and a study file take it, since they share their readers."""
-    typed = f"--ignore {name}" if value == "false" and name in OPTIONAL else f"--{name.replace('_', '-')} {value}"
+    typed = (
+        f"--ignore {name}" if value == "false" and name != "several_labels" else f"--{name.replace('_', '-')} {value}"
+    )
     return f"{typed} (in a study file, `{name}: {value}`)"
