@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 ON_PRETEND = [
     *(
         f"architectures.py::test_each_layers_vectors_are_those_of_transformers_whatever_came_before[{case}]"
-        for case in ("albert-fp32-2e-05", "xlm-roberta-bf16-0.1", "big_bird-fp32-2e-05")
+        for case in ("albert-fp32-2e-05", "xlm-roberta-bf16-0.1")
     ),
     "architectures.py::test_it_is_fine_tuned_into_a_classifier_that_transformers_opens[qwen3]",
     "encode.py::test_texts_keep_their_order_when_some_are_tokenized_ahead",
@@ -24,7 +24,7 @@ ON_PRETEND = [
     "finetune.py::test_a_killed_training_resumes_to_the_same_bits[scores1-bert-bf16]",
     *(
         f"generate_search.py::test_every_architecture_gives_the_tokens_of_generate[{family}]"
-        for family in ("bert", "t5", "blenderbot-small")
+        for family in ("t5", "blenderbot-small")
     ),
     "devices.py::test_a_tensor_left_on_the_cpu_is_refused",
 ]
