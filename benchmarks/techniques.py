@@ -63,7 +63,8 @@ def padded_rows(counts: np.ndarray, *others: Any, **options: Any) -> layout.Shap
 
 
 def every_token(self: forward.Packed, rows: layout.Layout, dropout: Any, *, first_only: bool) -> Any:
-    return hidden(self, rows, dropout, first_only=False)[rows.starts]
+    *_, last = hidden(self, rows, dropout, first_only=False)
+    yield last[rows.starts]
 
 
 def nothing(*_: Any) -> None:
