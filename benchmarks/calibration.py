@@ -147,6 +147,7 @@ NULLS = {
     "Centroids, no signal, five deals": Case(gaussian(0, 20), centroid, repeats=5),
     "Centroids, no signal, six strategies": Case(gaussian(0, 20, shared=10, views=6), centroid),
     "IMDB, naive Bayes, five deals": Case(reviews, bayes, repeats=5),
+    "IMDB, unstable training, five deals": Case(reviews, unstable_bayes, repeats=5),
     "Ridge on vectors, weak signal": Case(gaussian(0.3, 40), ridge, most_documents=500),
     "Ridge on vectors, weak signal, three deals": Case(gaussian(0.3, 40), ridge, repeats=3, most_documents=500),
     "IMDB, ridge on words": Case(reviews, ridge, most_documents=500),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 from reviews import CUES, noise, reviews
-from studies import longstory
+from studies import longstory, run, study
 
 from longstory import LongstoryError
 from longstory.cli import compare
@@ -164,3 +164,17 @@ def test_shorten_writes_a_line_for_each_row_blank_ones_too(strategy, here, capsy
     data.to_csv("d.csv", index=False)
     found = lines(capsys, "shorten", "d.csv", "--strategy", strategy, "--budget", 200)
     assert found.to_dict("list") == {"id": [str(row + 1) for row in range(20)], "text": data["text"].tolist()}
+
+
+def test_a_test_set_of_one_group_that_training_shares_is_scored_with_a_caution(here):
+    data = reviews(50).assign(split=["train"] * 40 + ["test"] * 10, group=[*map(str, range(40)), *["0"] * 10])
+    results = run(study(data, datasets={"name": "data", "path": "data.csv", "test": True}), "all")
+    said = " ".join((results / "ranking.txt").read_text().split())
+    assert "10 test documents share a group" in said and "too alike to say how surely" in said
+
+
+def test_compare_refuses_a_test_set_with_other_labels_at_once(here, capsys):
+    reviews(20).to_csv("d.csv", index=False)
+    reviews(10, seed=1).assign(label=[0, 1] * 5).to_csv("t.csv", index=False)
+    with pytest.raises(LongstoryError, match="not among those learned: 'pos', 'neg'"):
+        call(capsys, "compare", "d.csv", "--test", "t.csv")

@@ -15,7 +15,7 @@ from longstory.cli.effort import Effort
 from longstory.cli.task import Task
 from longstory.study.classifier import ENGLISH
 
-TASK = Task(None, {"name": "d", "path": "d.csv"}, 1200, 2, 0, 5, np.full(9, 900.0), ENGLISH, 128)
+TASK = Task(None, {"name": "d", "path": "d.csv"}, 1200, 2, 0, 5, 5, np.full(9, 900.0), ENGLISH, 128)
 
 
 @pytest.fixture

@@ -10,8 +10,10 @@ import pytest
 from longstory.cli.inspect import read_labelled
 from longstory.cli.task import survey
 from longstory.corpus.folds import make_folds
+from longstory.corpus.holdout import documents_for
 from longstory.errors import LongstoryError
 from longstory.labels import given, indicator, written
+from longstory.study.dataset import Dataset
 
 TEXTS = ["the first text", "the second text", "the third text", "the fourth text"]
 LABELS = [["cats"], ["cats", "dogs"], ["dogs"], ["cats", "dogs", "eels"]]
@@ -24,7 +26,17 @@ def labels(path, **options):
     return [*map(given, corpus["label"])]
 
 
-@pytest.mark.parametrize("join", [repr, json.dumps, *(each.join for each in ("|", "#", "; ", ","))])
+@pytest.mark.parametrize(
+    "join",
+    [
+        repr,
+        json.dumps,
+        lambda own: str(np.array(own)),
+        lambda own: str(set(own)),
+        lambda own: str(tuple(own)),
+        *(each.join for each in ("|", "#", "; ", ",")),
+    ],
+)
 def test_in_one_cell(save, join):
     assert labels(save(TABLE.assign(label=TABLE["label"].map(join)).to_csv(index=False))) == LABELS
 
@@ -38,6 +50,28 @@ def test_an_empty_list_is_no_label_and_a_blank_is_none_known(here, name):
     }
     writers.get(name, lambda: table.to_csv(name, index=False))()
     assert labels(name) == [["cats"], [], "", ["dogs"]]
+
+
+@pytest.mark.parametrize("printed", [str, lambda own: str(np.array(own))])
+def test_lists_of_0_and_1_name_labels_by_their_places(save, printed):
+    flags = [printed([int(name in own) for name in LABELS[-1]]) for own in LABELS]
+    assert labels(save(TABLE.assign(label=flags).to_csv(index=False))) == [["0"], ["0", "1"], ["1"], ["0", "1", "2"]]
+
+
+@pytest.mark.parametrize(
+    ("trained", "tested", "meant"),
+    [
+        (["C", "C#", "C#;Java", "Java"], ["c#;Java", "C;C#"], [["C#", "Java"], ["C", "C#"]]),
+        (["Arts, culture|Law", "Law", "Arts, culture", "Law"], ["Arts, culture", "law"], [["Arts, culture"], ["Law"]]),
+        (["1", "0", "1", "0"], ["1.0", "0"], ["1", "0"]),
+    ],
+)
+def test_a_test_files_labels_are_read_in_the_training_files_terms(save, trained, tested, meant):
+    path = save(TABLE.assign(label=trained).to_csv(index=False))
+    test = save(pd.DataFrame({"text": ["one more", "and another"], "label": tested}).to_csv(index=False), "test.csv")
+    dataset = Dataset(name="d", path=str(path), test=str(test))
+    assert [*map(given, documents_for(dataset, path).test["label"])] == meant
+    assert [*map(given, documents_for(dataset, path, with_test=True).kept["label"])][4:] == meant
 
 
 def test_a_column_of_0_and_1_for_each(save):

@@ -184,6 +184,7 @@ def test_a_model_is_a_fitted_scikit_learn_classifier_that_threads_and_workers_ca
     (folder / "model").rename(folder / "away")  # it is ready, and needs its files no more
     expected = model.predict(NEW["text"])
     (folder / "away").rename(folder / "model")
+    assert model.score(NEW["text"], NEW["label"].str.lower()) == (expected == NEW["label"]).mean()
     check_is_fitted(model)
     assert is_classifier(model) and clone(model) is model
     assert cross_val_score(model, NEW["text"], NEW["label"], cv=2).mean() == (expected == NEW["label"]).mean()

@@ -122,3 +122,12 @@ def test_the_answer_leans_toward_a_rare_class_where_that_raises_the_metric():
         matthews_corrcoef(new, decision.answer(said).argmax(axis=1))
         > matthews_corrcoef(new, said.argmax(axis=1)) + 0.02
     )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_rare_class_is_answered_even_where_it_is_never_the_likeliest(seed):
+    rng, labels = np.random.default_rng(seed), (np.arange(400) < 20).astype(int)
+    logits = 0.7 * rng.normal(labels) - 3.3
+    stated = softmax(np.column_stack([0 * logits, logits]), axis=1)
+    decision = Decision.fit(stated, given(None, labels, np.zeros(400, bool), np.arange(400)), np.arange(400), "mcc")
+    assert decision.answer(decision.calibrate(stated))[:20, 1].any()

@@ -37,7 +37,8 @@ def propose(task: Task) -> Path:
     if sample < task.documents:
         log.info(f"To save time, the study takes a sample of {sample:,}; export trains on all {task.documents:,}.")
     log.info(
-        f"Comparing ways of shortening to {task.budget} tokens with reading everything, in {task.folds} folds:\n"
+        f"Comparing ways of shortening to {task.budget} tokens with reading everything, "
+        f"in {task.folds_of(sample)} folds:\n"
         "with the model alone, with the model and the words mixed, and with the words alone."
     )
     if spared:

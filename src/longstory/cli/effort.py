@@ -42,16 +42,16 @@ class Effort:
     def work(self, choices: Sequence[Choice], sample: int) -> dict[Any, float]:
         """Seconds, by what they make. Choices that read the same texts share them."""
         task, work = self.task, dict[Any, float]()
-        documents = min(sample, task.documents)
-        fits = task.folds * task.study(choices, sample)["repeats"]
+        documents, folds = min(sample, task.documents), task.folds_of(sample)
+        fits = folds * task.study(choices, sample)["repeats"]
         words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count() * (1 + task.classes / 10)
         for classifier, strategy in choices:
             whole = classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full"
             work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 10_000)
-            work[strategy, documents] = JOB + words * (1 + 3 * task.folds * (strategy in LEARNING))
-            versions = task.folds if strategy in LEARNING else 1
+            work[strategy, documents] = JOB + words * (1 + 3 * folds * (strategy in LEARNING))
+            versions = folds if strategy in LEARNING else 1
             if classifier["kind"] == "finetune":
-                passes = (task.folds - 1) * Finetune.model_fields["epochs"].default * 3.5
+                passes = (folds - 1) * Finetune.model_fields["epochs"].default * 3.5
                 work[classifier["name"], documents] = documents * passes * self.reading(classifier, strategy)
             elif "model" in classifier:
                 texts = classifier["model"], strategy.replace("until_sure", "full"), documents * (strategy in LEARNING)

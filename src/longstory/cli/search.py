@@ -137,7 +137,7 @@ class Search:
         path, name = save(study, renumber=study["name"] != self.task.name)
         log.info(
             f"{title}, {path}: {len(choices)} choices on {min(sample, self.task.documents):,} documents in "
-            f"{self.task.folds} folds, for about {duration(self.effort.seconds(choices, sample, self.done))} "
+            f"{study['folds']} folds, for about {duration(self.effort.seconds(choices, sample, self.done))} "
             f"of the {duration(max(self.left, 0))} left."
         )
         return path, name

@@ -43,10 +43,15 @@ class Task:
     tested: int
     """Documents in a test set that is kept from the study."""
     folds: int
+    sampled_folds: int
+    """A sample gives each class enough documents or none, so a rare one does not lower this."""
     tokens: NDArray[np.float64]
     """About how many there are in each of some documents."""
     model: str
     budget: int
+
+    def folds_of(self, sample: int) -> int:
+        return self.sampled_folds if sample < self.documents else self.folds
 
     def study(self, choices: Sequence[Choice], sample: int) -> dict[str, Any]:
         classifiers: dict[str, Any] = {}
@@ -60,7 +65,7 @@ class Task:
         return {
             "name": self.name or self.dataset["name"],
             "datasets": [self.dataset | ({"sample": sample} if sample < self.documents else {})],
-            "folds": self.folds,
+            "folds": self.folds_of(sample),
             "repeats": int(np.clip(REPEATED_DOCUMENTS // min(sample, self.documents), 1, 5)),
             "budgets": [self.budget],
             "strategies": strategies,
@@ -97,6 +102,7 @@ def survey(
             f"Set aside, since a class needs two unlike documents to be both learned and tested: {some_of(rare)}."
         )
     folds = int(np.clip(min(len(kept) if several else kept["label"].value_counts().min(), apart.sum() // 2), 2, 5))
+    sampled = None if "fold" in kept else int(np.clip(apart.sum() // 2, 2, 5))
     folds = make_folds(kept, folds=folds, dev="from_train", length_bins=None)["fold"].nunique()
 
     sample = [terms(text)[0] for text in kept["text"].sample(min(len(kept), 300), random_state=0)]
@@ -106,7 +112,9 @@ def survey(
         log.info(f"The documents are {'in' if model == ENGLISH else 'not all in'} English, so the model is {model}.")
     # Half a typical document or less, so that strategies have something to choose between.
     budget = budget or next((size for size in (128, 64, 32) if 2 * size <= np.median(tokens)), 16)
-    return Task(name, dataset, len(kept), len(counts(kept["label"])), len(held), folds, tokens, model, budget)
+    return Task(
+        name, dataset, len(kept), len(counts(kept["label"])), len(held), folds, sampled or folds, tokens, model, budget
+    )
 
 
 def is_english(documents: list[list[str]]) -> bool:

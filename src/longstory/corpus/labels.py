@@ -4,18 +4,24 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from longstory.corpus.cells import BETWEEN, cell
 from longstory.corpus.names import option, plain
 from longstory.errors import LongstoryError
-from longstory.labels import names, written
+from longstory.labels import are_several, names, some_of, written
+from longstory.labels import counts as class_sizes
 from longstory.progress import log
 
 LONGEST_OF_SEVERAL = 40
 SEPARATORS = "|#;,"
+NUMPYS_GAP = re.compile(
+    r"""(?<=['"])\s+(?=['"])|(?<=[\d.])\s+(?=-?\d)(?=[^'"]*$)"""
+)  # it prints an array without commas
 YES, NO = ("1", "true"), ("0", "false", "")
 
 
@@ -24,6 +30,10 @@ def read_labels(cells: pd.Series, path: Path, several: bool | str | None = None)
     cells = cells.str.strip().mask(cells == BETWEEN, "[]")
     found = cells.value_counts(sort=False).to_dict()
     lists = {each: listed_in(each) for each in found}
+    if _are_flags([own for own in lists.values() if own is not None]):
+        lists = {
+            each: own and [str(place) for place, flag in enumerate(own) if flag == "1"] for each, own in lists.items()
+        }
     plainly = [each for each in found if each and lists[each] is None]
     separator, doubt = (several, None) if isinstance(several, str) else _separator(plainly, several)
     held = {each: own if own is not None else _split(each, separator) for each, own in lists.items()}
@@ -73,15 +83,21 @@ def label_key(label: str) -> str:
 
 def listed_in(text: str) -> list[str] | None:
     """The labels of a cell that holds a list, printed or a line each."""
-    if text[:1] + text[-1:] in ("[]", "{}"):
+    if text[:1] + text[-1:] in ("[]", "{}", "()"):
         try:
-            match ast.literal_eval(text):
-                case [*labels] | {"choices": [*labels]}:
+            match ast.literal_eval(NUMPYS_GAP.sub(",", text) if text[0] == "[" else text):
+                case (list() | tuple() | set() as labels) | {"choices": list() as labels}:
                     return [label for each in labels if (label := cell(each).strip())]
         except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
             if text[0] == "[" and "," in text:
                 return _split(text[1:-1], ",")
     return _split(text, BETWEEN) if BETWEEN in text and _could_be_labels(_split(text, BETWEEN)) else None
+
+
+def _are_flags(lists: list[list[str]]) -> bool:
+    """Whether each list has a 0 or 1 for every label, as in [0, 1, 0]. The labels are then named by their places."""
+    flags = {*map(len, lists)} - {0, 1} and len({*map(len, lists)}) == 1 and {*chain(*lists)} <= {"0", "1"}
+    return bool(flags) and any(len({*own}) < len(own) for own in lists)
 
 
 def _split(text: str, separator: str | None) -> list[str]:
@@ -93,24 +109,49 @@ def _could_be_labels(parts: list[str]) -> bool:
 
 
 def _separator(cells: Collection[str], several: bool | None) -> tuple[str | None, str | None]:
-    """The one that joins labels which also occur alone. If its parts merely recur, as in "Food, drink", a question."""
-    alone, doubt = set(map(label_key, cells)), None
+    """The one that most often joins labels which also occur alone. If its parts merely recur, a question."""
+    alone, found = set(map(label_key, cells)), []
     for separator in SEPARATORS if several is not False else "":
-        joined = {
+        split = {
             each: [label_key(part.strip()) for part in each.split(separator)] for each in cells if separator in each
         }
-        joined = {
-            each: parts
-            for each, parts in joined.items()
-            if _could_be_labels(parts) and not re.fullmatch(r"\d+,[05]", each)
+        split = {
+            each: own for each, own in split.items() if _could_be_labels(own) and not re.fullmatch(r"\d+,[05]", each)
         }
-        enough = any if separator == "#" else all
-        if any(several or enough(part in alone for part in parts) for parts in joined.values()):
-            return separator, None
-        uses = Counter([*alone, *(part for parts in joined.values() for part in parts)])
-        if shared := next((each for each, parts in joined.items() if max(map(uses.__getitem__, parts)) > 1), None):
-            doubt = doubt or _question(f"{shared[:60]!r} may be one class or several", f"'{separator}'")
-    return None, doubt
+        uses = Counter([*alone, *chain(*split.values())])
+        if shared := [each for each, parts in split.items() if max(map(uses.__getitem__, parts)) > 1]:
+            sure = sum(alone.issuperset(parts) for parts in split.values())
+            # A class's name seldom has # between two words, as doccano has between labels.
+            hashed = any(re.fullmatch(r"[\w -]+(#[\w -]+)+", each) and alone & {*split[each]} for each in shared)
+            found.append((sure + hashed, len(shared), separator, shared[0]))
+    if not found:
+        return None, None
+    sure, _, separator, example = max(found)
+    if sure or several:
+        return separator, None
+    return None, _question(f"{example[:60]!r} may be one class or several", f"'{separator}'")
+
+
+def spelt_as(labels: pd.Series, classes: Any, several: bool) -> pd.Series:
+    """Another file's labels in the terms of a model's. It may differ in case, write 1 as 1.0, or join known labels."""
+    if are_several(labels) and not several:
+        raise LongstoryError("These documents have several labels each, and the model gives one. Keep one for each.")
+    own = {label_key(name): name for name in classes} | {name: name for name in classes}
+
+    def known(name: str) -> list[str]:
+        for separator in [None, *SEPARATORS * several]:
+            if all(found := [own.get(part) or own.get(label_key(part), "") for part in _split(name, separator)]):
+                return found or [name]
+        return [name]
+
+    spelt = {label: [*chain(*map(known, names(label)))] for label in set(labels)}
+    labels = labels.map({label: label and written(held if several else held[0]) for label, held in spelt.items()})
+    found = class_sizes(labels[labels != ""]).index
+    if (labels == "").all() or (len(found) and not found.isin(classes).any()):
+        raise LongstoryError(
+            f"The labels to test on, {some_of(found) or 'none'}, are not among those learned: {some_of(classes)}."
+        )
+    return labels
 
 
 def _question(evidence: str, mend: str) -> str:

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from longstory.batching import batches
 from longstory.characters import terms
 from longstory.corpus.duplicates import groups_of
-from longstory.corpus.labels import label_key
-from longstory.errors import LongstoryError
+from longstory.corpus.labels import spelt_as
 from longstory.explanation import quoted
 from longstory.export.model import TRAINED_ON, Model
-from longstory.labels import are_several, counts, names, some_of, written
+from longstory.labels import names, written
 from longstory.progress import Progress
 from longstory.stats.metrics import METRICS
 from longstory.stats.quality import quality, surest_mistakes
@@ -30,9 +29,6 @@ def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> d
     documents = corpus[(corpus["text"] != "") & (corpus["label"] != "")].reset_index(drop=True)
     labels, texts = spelt_as(documents["label"], model.classes_, model.decision_.several), documents["text"].tolist()
     known = labels.map({label: {*model.classes_}.issuperset(names(label)) for label in labels.unique()})
-    if len(labels) == 0 or not (known.any() or counts(labels).index.isin(model.classes_).any()):
-        found = some_of(counts(labels).index) or "none"
-        raise LongstoryError(f"The model knows the labels {some_of(model.classes_)}, but these documents have {found}.")
     progress, parts = Progress("Documents", len(texts)), []
     for batch in batches(texts, 500_000):
         parts.append(model.read(texts[batch], counting=True))
@@ -63,15 +59,6 @@ def evaluate(model: Model, corpus: pd.DataFrame, *, show_text: bool = True) -> d
         **quality(table),
         "mistakes": mistakes,
     }
-
-
-def spelt_as(labels: pd.Series, classes: Any, several: bool) -> pd.Series:
-    """Another file may write a class in another case, or 1 as 1.0; and happen to give each document one label."""
-    if are_several(labels) and not several:
-        raise LongstoryError("These documents have several labels each, and the model gives one. Keep one for each.")
-    own = {label_key(name): name for name in classes} | {name: name for name in classes}
-    spelt = {label: [own.get(name) or own.get(label_key(name), name) for name in names(label)] for label in set(labels)}
-    return labels.map({label: written(held if several else held[0]) for label, held in spelt.items()})
 
 
 def record_training(texts: Iterable[str], folder: Path) -> None:

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
+lazy import pandas as pd
 
 from longstory.classify.classifier import Context, make_classifier
 from longstory.errors import LongstoryError
@@ -23,6 +23,7 @@ from longstory.pipeline import Pipeline
 from longstory.shorten.registry import build
 from longstory.state import restore_learned
 from longstory.study.classifier import load_classifier
+lazy from longstory.corpus.labels import spelt_as
 
 FORMAT = 2
 MANIFEST, TRAINED_ON = "longstory.json", "trained_on.safetensors"
@@ -58,9 +59,8 @@ class Model(Pipeline, ClassifierMixin, BaseEstimator):
 
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
         """The share of texts whose label, or whole list of labels, is right."""
-        return accuracy_score(
-            [*map(written, y)], [written(each) or "" for each in self.predict(X)], sample_weight=sample_weight
-        )
+        truth = spelt_as(pd.Series([str(written(each)) for each in y]), self.classes_, self.decision_.several)
+        return float(np.average(truth == [written(each) for each in self.predict(X)], weights=sample_weight))
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Changes nothing, as with scikit-learn's FrozenEstimator. To learn from new data, run a study."""

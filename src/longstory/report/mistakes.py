@@ -14,7 +14,7 @@ MOST_IN_A_MATRIX = 12  # classes
 
 def by_class(errors: dict[str, Any]) -> Table:
     caption = "Precision is how often an answer of that class is right, and recall how much of the class is found"
-    rows = pd.DataFrame(errors["classes"])[["label", "documents", "answered", "right", "precision", "recall"]]
+    rows = pd.DataFrame(errors["classes"], columns=["label", "documents", "answered", "right", "precision", "recall"])
     return Table("classes", caption, rows)
 
 

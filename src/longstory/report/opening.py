@@ -68,9 +68,14 @@ class Opening:
         right = "right in every label" if self.results.several else "right"
         if self.tested:
             low, high = self.tested["intervals"]["accuracy"]
+            sure = (
+                "they are too alike to say how surely"
+                if low is None
+                else f"{low:.1%} to {high:.1%}, with 95% confidence"
+            )
             yield (
                 f"It is {right} on {self.tested['accuracy']:.1%} of your {documents:,} test documents, which had "
-                f"no part in the choice ({low:.1%} to {high:.1%}, with 95% confidence). {always}."
+                f"no part in the choice ({sure}). {always}."
             )
         words = scores[scores["kind"] == "tfidf"]["value"].head(int(own["kind"] != "tfidf"))
         rivals = [always] * (not self.tested) + [f"A model of words alone gets {value:.1%}" for value in words]

@@ -44,7 +44,7 @@ def from_tallies(metric: str, tallies: np.ndarray) -> np.ndarray:
     size, right = _total(actual), _total(hits)
     if metric == "mcc":
         spread = (size**2 - np.vecdot(actual, actual)) * (size**2 - np.vecdot(called, called))
-        return _ratio(right * size - np.vecdot(actual, called), np.sqrt(spread))
+        return _ratio(right * size - np.vecdot(actual, called), np.sqrt(np.maximum(spread, 0)))  # expected counts round
     # With one label a document, micro-F1 is accuracy.
     return _ratio(2 * right, size + _total(called))
 

@@ -77,7 +77,8 @@ def uncertainty(estimate: Estimate, draws: np.ndarray, *, one_model: bool = Fals
 
 def _between_folds(estimate: Estimate, sampling: float) -> Luck:
     folds = estimate.influence_of(estimate.documents.fold).mean(axis=0)
-    if len(folds) < 2:
+    # Where every run was dealt several times, the deals show the luck of training, and have averaged most of it out.
+    if len(folds) < 2 or all((run.folds != run.folds[0]).any() for run in estimate.runs):
         return Luck()
     return Luck(float(len(folds) * folds.var(ddof=1)), sampling, len(folds) - 1)
 

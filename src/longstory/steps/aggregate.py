@@ -68,7 +68,7 @@ def aggregate(
         corpus, folds = _read_corpus(first["documents"]), pd.read_parquet(first["folds"], filters=[("repeat", "==", 0)])
         said[dataset] += folds.attrs.pop("cautions")
         dropped = pd.read_parquet(first["dropped"])
-        said[dataset] += _left_out(dropped)
+        said[dataset] += [*read_facts(first["documents"])["cautions"], *_left_out(dropped, corpus["label"])]
         picked = pick_examples(corpus, folds) if settings["show_text"] else {}
         for name, table in _corpus_tables(corpus, dropped, folds).items():
             tables[name].append(table.assign(dataset=dataset)[["dataset", *table]])
@@ -128,7 +128,10 @@ def _names(run: dict[str, Any]) -> dict[str, Any]:
     return {name: run[name] for name in KEY}
 
 
-def _left_out(dropped: pd.DataFrame) -> Iterator[str]:
+def _left_out(dropped: pd.DataFrame, kept: pd.Series) -> Iterator[str]:
+    unseen = counts(dropped["label"][dropped["reason"] == "not sampled"]).index.difference(counts(kept).index)
+    if len(unseen):
+        yield f"The sample lacks {some_of(unseen)}, so the scores say nothing of those, though export learns them."
     if copies := (dropped["reason"] == NEAR_COPY).sum():
         yield f"{copies:,} copies or near copies of test documents were left out of training."
     if len(classes := dropped["label"][dropped["reason"] == "class set aside"].unique()):

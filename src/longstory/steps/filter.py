@@ -15,4 +15,4 @@ def filter(
     dataset = dataset | {"path": data and str(data), "test": str(test[0]) if test else dataset["test"]}
     kept, others, _ = documents_for(Dataset.model_construct(**dataset), data)
     write_table(others, dropped)
-    write_table(kept, documents)
+    write_table(kept, documents, cautions=kept.attrs.get("cautions", []))
