@@ -14,7 +14,7 @@ from longstory.study.classifier import ENGLISH, MULTILINGUAL, Finetune, Mix
 
 LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
 # Of the English model on one core, or on one GPU; and the fp32 arithmetic of such a core.
-TOKENS_PER_SECOND, GFLOPS = {"fp32": 1500, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
+TOKENS_PER_SECOND, GFLOPS = {"fp32": 1700, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
 START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
 WORD_TOKENS_PER_SECOND = 900_000  # on one core, for each fit on words
 
