@@ -103,15 +103,20 @@ def contest(name, train, test):
     return all(met.values())
 
 
-parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("names", nargs="*", default=[each["name"] for each in CORPORA])
-parser.add_argument("--keep", type=Path, help="a folder for the studies and the models")
-args, passed = parser.parse_args(), []
-with tempfile.TemporaryDirectory() as scratch:
-    (folder := args.keep or Path(scratch)).mkdir(exist_ok=True)
-    for dataset in (Dataset(**each) for name in args.names for each in CORPORA if each["name"] == name):
-        if not dataset.file or dataset.file.exists():
-            parts = list(divide(dataset))
-            with chdir(folder):
-                passed.append(contest(dataset.name, *parts))
-raise SystemExit(int(not all(passed)))
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", default=[each["name"] for each in CORPORA])
+    parser.add_argument("--keep", type=Path, help="a folder for the studies and the models")
+    args, passed = parser.parse_args(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := args.keep or Path(scratch)).mkdir(exist_ok=True)
+        for dataset in (Dataset(**each) for name in args.names for each in CORPORA if each["name"] == name):
+            if not dataset.file or dataset.file.exists():
+                parts = list(divide(dataset))
+                with chdir(folder):
+                    passed.append(contest(dataset.name, *parts))
+    raise SystemExit(int(not all(passed)))
+
+
+if __name__ == "__main__":
+    main()

@@ -11,11 +11,11 @@ import yaml
 from timing import Peak
 
 
-def longstory(*arguments: object, every: float = 1) -> Peak:
+def longstory(*arguments: object, every: float = 1, cwd: str | None = None) -> Peak:
     """The most memory that its processes held together, seen `every` so many seconds. Shared pages count once."""
     command, peak = [Path(sys.executable).with_name("longstory"), *map(str, arguments)], 0
     with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, cwd=cwd)
         while process.returncode is None:
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)

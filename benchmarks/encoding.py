@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 from stand_ins import describe, workload
-from timing import measure, neural_options, race, verdict
+from timing import measure, neural_options, race
 from transformers import AutoModel
 
 from longstory.neural.checkpoint import Checkpoint
@@ -24,8 +24,6 @@ from longstory.neural.encode import Encoder
 from longstory.neural.forward import Packed
 from longstory.neural.onednn import pack_linears
 from longstory.neural.recipe import Recipe
-
-GOAL = 0.85  # of the machine's matrix-multiply rate
 
 
 @torch.inference_mode()
@@ -80,13 +78,12 @@ def main() -> None:
     cuda = torch.cuda.is_available()
     parser = neural_options(__doc__, texts=4096 if cuda else 64, words=None)
     parser.add_argument("--pooling", choices=["first", "mean"], default="first")
+    parser.add_argument("--int8", action="store_true", help="for Longstory's side")
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[32, 128, 512] if cuda else [1, 4, 16])
     args = parser.parse_args()
     checkpoint, texts, _ = workload(args.model, args.texts, args.words, args.data)
-    encoder, dtype = (
-        Encoder(checkpoint, Recipe(pooling=[args.pooling]), precision=args.precision),
-        dtype_of(args.precision),
-    )
+    encoder = Encoder(checkpoint, Recipe(pooling=[args.pooling], int8=args.int8), precision=args.precision)
+    dtype = dtype_of(args.precision)
     name, stock = stock_way(checkpoint, encoder, dtype)
     ways = {f"{name}, batch {size}": partial(stock, texts, batch_size=size) for size in args.batch_sizes}
 
@@ -94,13 +91,12 @@ def main() -> None:
     print(describe(args.model, args.precision))
     print(f"  {len(texts)} texts of {encoded.tokens.mean():.0f} tokens on average, {args.pooling} pooling")
     row = f"Encoding in {args.precision}: {len(texts):,} texts of {encoded.tokens.mean():.0f} tokens" if cuda else None
-    seconds = race(partial(encoder.encode, texts), ways, args.rounds, floor=1.1, row=row)
+    seconds = race(partial(encoder.encode, texts), ways, args.rounds, floor=1.1 if cuda else 2.5, goal=4, row=row)
     print(f"  {len(texts) / seconds:,.1f} texts and {encoded.tokens.sum() / seconds:,.0f} tokens a second")
-    if isinstance(encoder.forward, Packed):
+    if isinstance(encoder.forward, Packed) and not args.int8:
         rate = operations(encoder.forward, encoded.tokens, args.pooling) / seconds
         most = machine_rate(dtype, encoder.device)
-        goal = verdict(f"goal {GOAL:.0%}", rate / most >= GOAL)
-        print(f"  {rate / 1e9:,.0f} GFLOPS, {rate / most:.0%} of the machine's {most / 1e9:,.0f}; {goal}")
+        print(f"  {rate / 1e9:,.0f} GFLOPS, {rate / most:.0%} of the machine's {most / 1e9:,.0f}")
     # Centred, since all of a model's vectors point much the same way.
     centred = [torch.from_numpy(vectors - expected.mean(0)) for vectors in (encoded.vectors, expected)]
     print(

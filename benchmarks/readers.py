@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import reviews
+from timing import reviews, verdict
 
 from longstory.corpus.columns import read_table, stream_texts
 
@@ -96,6 +96,9 @@ def main():
                 times[kind] = 1000 * np.median([[seconds(way, path) for way in ways] for _ in range(options.rounds)], 0)
         tables.append(pd.DataFrame(times, [f"{size:,}: Longstory, ms", f"{size:,}: pandas, ms"]).T)
     print(pd.concat(tables, axis=1).rename_axis("Format").to_markdown(floatfmt=",.0f"))
+    for kind in ("CSV", "Folder"):
+        ratio = np.divide(*times[kind])
+        print(f"{kind}: {ratio:.1f} times stock's time", verdict("floor 2", ratio <= 2), sep="; ")
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def main():
         for way in (scipy_paired, scipy_packed, longstory)
     }
     ours = ways.pop("longstory")
-    race(ours, {"scipy_paired": ways["scipy_paired"]}, options.repeats, floor=50, goal=500)
+    race(ours, {"scipy_paired": ways["scipy_paired"]}, options.repeats, floor=300)
     race(ours, {"scipy_packed": ways["scipy_packed"]}, options.repeats)
     print(f"  agreement: SciPy's interval is {np.round(ways['scipy_packed'](), 4)}, and ours {ours().round(4)}")
 

@@ -52,21 +52,17 @@ def load(name, precision):
 
     model = SentenceTransformer(name, model_kwargs={"dtype": "bfloat16" if precision == "bf16" else "float32"})
     model.max_seq_length = 512
-    del model[2:]  # Longstory does not scale vectors to unit length
     model.encode(["A first pass is slow."])
     return model
 
 
-def study(path, folds, model, *, remember=False):
-    """Each strategy's MCC. Head truncation is encoded once, and Text Guide's texts once a fold.
-
-    To `remember` vectors by their text is no option of the libraries, but an expert might add it.
-    """
+def study(path, folds, model):
+    """Each strategy's MCC. Vectors are remembered by their text, which is no option of the libraries."""
     data, known = pd.read_csv(path), {}
     texts, labels = data["text"].to_numpy(), pd.factorize(data["label"])[0]
 
     def encode(texts):
-        new = [text for text in texts if not (remember and text in known)]
+        new = [text for text in texts if text not in known]
         known.update(zip(new, model.encode(new, batch_size=BATCH), strict=True))
         return np.array([known[text] for text in texts])
 

@@ -1,17 +1,19 @@
-"""Times a whole Text Guide study on reviews of mixed lengths: our command from a cold cache, beside a warm script.
+"""Times a whole Text Guide study on reviews of mixed lengths: our command from a cold cache, beside a warm script
+that remembers each text's vector.
 
-Then the same study of a few short texts, which is all fixed cost; and one more strategy.
+Then one more strategy; the same study of a few short texts, which is all fixed cost; and two studies at once.
 """
 
 import argparse
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
 import stock_text_guide
-from commands import run
+from commands import longstory, run
 from timing import measure, race, reviews, verdict
 
 from longstory import Position
@@ -28,6 +30,13 @@ def cold(data, *options):
     return run(data, *options, **STUDY)
 
 
+def at_once(count):
+    """The last study, from a cold cache in each of so many folders."""
+    folders = [tempfile.mkdtemp(dir=".") for _ in range(count)]
+    with ThreadPoolExecutor() as threads:
+        return measure(lambda: [*threads.map(lambda each: longstory("run", "../study.yaml", cwd=each), folders)])[0]
+
+
 def encoded():
     return sum(read_facts(path)["new"] for path in Path("results/cache/encode").rglob("*.parquet"))
 
@@ -36,7 +45,6 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--documents", type=int, default=2000)
 parser.add_argument("--rounds", type=int, default=2)
 parser.add_argument("--precision", choices=["fp32", "bf16"], default=best_precision())
-parser.add_argument("--remember", action="store_true", help="also time a stock script that encodes no text twice")
 args = parser.parse_args()
 STUDY["precision"] = args.precision
 
@@ -52,13 +60,9 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
     folds, model, scores = folds.sort_values("row")["fold"].to_numpy(), stock_text_guide.load(MODEL, args.precision), {}
     stock_text_guide.word_list(texts[:20], labels[:20])  # starts scikit-learn's workers
     stock = {"stock": lambda: scores.update(stock_text_guide.study("all.csv", folds, model))}
-    seconds = race(lambda: cold("all.csv"), stock, args.rounds, floor=2.5, goal=5)
+    seconds = race(lambda: cold("all.csv"), stock, args.rounds, floor=2, goal=4)
     ours = pd.read_csv("results/bench/scores.csv").query("metric == 'mcc'").set_index("strategy")["value"]
     print("  agreement in MCC:", "; ".join(f"{name} {ours[name]:.3f}, stock {scores[name]:.3f}" for name in scores))
-
-    if args.remember:
-        harder, _ = measure(lambda: stock_text_guide.study("all.csv", folds, model, remember=True))
-        print(f"  stock that remembers each text's vector: {harder:.1f} s; ratio {harder / seconds:.2f} (one round)")
 
     before = encoded()
     more, _ = measure(lambda: run("all.csv", **STUDY | {"strategies": [*STUDY["strategies"], "tail"]}))
@@ -68,5 +72,11 @@ with tempfile.TemporaryDirectory() as folder, chdir(folder):
 
     fixed, _ = measure(lambda: cold("few.csv"))
     share = fixed / seconds
-    targets = verdict("floor 20%", share < 0.2), verdict("goal 5%", share < 0.05)
+    targets = verdict("floor 15%", share < 0.15), verdict("goal 5%", share < 0.05)
     print(f"  start-up, scheduling and the report: {fixed:.1f} s, {share:.0%} of the study", *targets, sep="; ")
+
+    data[:300].to_csv(some := Path("some.csv").resolve(), index=False)
+    run(str(some), "--dry-run", **STUDY)
+    one, two = at_once(1), at_once(2)
+    targets = verdict("floor 2.3", two <= 2.3 * one), verdict("goal 2", two < 2 * one)
+    print(f"  two studies of 300 at once: {two:.1f} s, {two / one:.2f} times one's {one:.1f} s", *targets, sep="; ")

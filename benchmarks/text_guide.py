@@ -26,8 +26,8 @@ race(
     lambda: kept.update(ours=ways["ours"]()),
     {"stock": lambda: kept.update(stock=ways["stock"]())},
     args.rounds,
-    floor=5,
-    goal=20,
+    floor=10,
+    goal=25,
 )
 shared = [
     len(set(a.split()) & set(b.split())) / len(set(b.split())) for a, b in zip(kept["ours"], kept["stock"], strict=True)

@@ -5,4 +5,4 @@ datasets:
   - {name: reuters, path: data/reuters.jsonl.gz, text: [title, body], label: topics, test: true, keep_copies: true}
 folds: 3
 strategies: [full]
-classifiers: [tfidf]
+classifiers: [{kind: tfidf}]

@@ -24,9 +24,14 @@ def best_precision() -> Literal["fp32", "bf16"]:
     """bf16 where the hardware has instructions for it: emulated, it is slower than fp32."""
     if gpus() and not _built_for_cpu() and (capabilities := _ask_nvidia("compute_cap")):
         return "bf16" if min(map(float, capabilities)) >= 8 else "fp32"
+    return "bf16" if cpu_flags() & {"avx512_bf16", "amx_bf16"} else "fp32"
+
+
+@cache
+def cpu_flags() -> set[str]:
+    """With its maker's name."""
     cpu = Path("/proc/cpuinfo")
-    flags = set(cpu.read_text().split()) if cpu.exists() else set()
-    return "bf16" if flags & {"avx512_bf16", "amx_bf16"} else "fp32"
+    return set(cpu.read_text().split()) if cpu.exists() else set()
 
 
 def gpus() -> list[str]:

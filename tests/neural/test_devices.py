@@ -21,6 +21,8 @@ ON_PRETEND = [
     "encode.py::test_texts_keep_their_order_when_some_are_tokenized_ahead",
     "recipe.py::test_limit_prompt_pooling_dense_and_normalize_are_followed[weightedmean-False-bert]",
     "finetune.py::test_loss_and_gradients_are_the_stock_models[0.0-fp32-1e-05-albert]",
+    "finetune.py::test_the_top_layer_alone_gets_the_stock_models_gradients[bert]",
+    "encode.py::test_int8_is_near_transformers_with_or_without_the_instructions_and_whatever_the_batch[fp32-bert]",
     "finetune.py::test_a_killed_training_resumes_to_the_same_bits[scores1-bert-bf16]",
     *(
         f"generate_search.py::test_every_architecture_gives_the_tokens_of_generate[{family}]"

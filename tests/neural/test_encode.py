@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
 from longstory.errors import LongstoryError
-from longstory.neural import encode
+from longstory.neural import encode, int8
 from longstory.neural.attention import attend_unshifted
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.encode import Encoder
@@ -215,3 +215,33 @@ def test_it_imports_on_a_node_without_the_other_libraries():
     absent = ["pandas", "pydantic", "scipy", "sklearn", "xgboost", "snakemake", "pyarrow"]
     code = f"import sys; sys.modules |= dict.fromkeys({absent}); from longstory.neural import encode, finetune"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "albert"])
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_int8_is_near_transformers_with_or_without_the_instructions_and_whatever_the_batch(
+    checkpoint, family, precision, monkeypatch
+):
+    expected = stock_vectors(checkpoint(family).name, TEXTS, LIMIT)["mean"]
+    for flags in (int8.cpu_flags(), set()):
+        monkeypatch.setattr(int8, "cpu_flags", flags.copy)
+        encoder = Encoder(checkpoint(family), Recipe(int8=True), precision=precision)
+        vectors = encoder.encode(TEXTS).vectors
+        assert 1e-5 < abs(vectors - expected).max() < 0.08
+        np.testing.assert_allclose(encoder.encode(TEXTS[:1]).vectors, vectors[:1], atol=0.02)
+
+
+def test_int8_multiplies_whole_numbers_exactly(monkeypatch):
+    generator, linear = torch.Generator().manual_seed(0), torch.nn.Linear(64, 48).requires_grad_(False)
+    rows = torch.randint(-126, 127, (32, 64), generator=generator).float().index_fill_(1, torch.tensor(0), 126)
+    linear.weight.copy_(torch.cat([rows, -rows[:16]]) / 4)
+    rows *= 2.0 ** torch.arange(-16, 16)[:, None]
+    for flags in (int8.cpu_flags(), set()):
+        monkeypatch.setattr(int8, "cpu_flags", flags.copy)
+        layer = int8.Int8Linear(linear)
+        torch.testing.assert_close(layer(layer.ready(rows)), linear(rows))
+
+
+def test_int8_names_a_model_that_cannot_have_it(checkpoint):
+    with pytest.raises(LongstoryError, match="`int8` needs a model of the BERT family"):
+        Encoder(checkpoint("mpnet"), Recipe(int8=True), precision="fp32")

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from longstory.errors import LongstoryError
-from longstory.neural import dropout, resume
+from longstory.neural import dropout, forward, resume
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.finetune import FineTuner
 from longstory.neural.forward import Packed
@@ -301,3 +301,36 @@ def test_with_several_labels_the_loss_and_gradients_are_transformers_own(tuner, 
     assert loss.item() == pytest.approx(expected.loss.item(), rel=1e-5)
     for name, weight in stock.named_parameters():
         assert (gradients[name] - weight.grad).norm() <= 1e-4 * (weight.grad.norm() + 0.02), name
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
+def test_the_top_layer_alone_gets_the_stock_models_gradients(tuner, family):
+    tuned = tuner(family, dropout=0.0, trained_layers=1).untrained(3, seed=0)
+    stock, tokens = copy.deepcopy(tuned.model).eval().requires_grad_(), tuned.tokenize(TEXTS)
+    stock_loss(stock).backward()
+    trainer = Trainer(tuned, tokens, weight_decay=0, max_grad_norm=1, seed=0)
+    trainer.backward(tokens, LABELS, np.full(len(TEXTS), 1 / len(TEXTS), np.float32), 0)
+    expected = {
+        name: weight.grad
+        for name, weight in stock.named_parameters()
+        if "embeddings" not in name and "layer.0." not in name
+    }
+    torch.testing.assert_close({name: each.grad for name, each in trainer.weights.items()}, expected, atol=1e-5, rtol=0)
+
+
+def test_frozen_layers_read_a_text_once_and_the_model_is_the_same_if_nothing_is_kept(tuner, monkeypatch, tmp_path):
+    upper, read, states = tuner(trained_layers=1), [], Packed.states
+    monkeypatch.setattr(Packed, "states", lambda *given, **named: read.append(1) or states(*given, **named))
+    tuned, _ = fit(upper, scores=[1, 2, 3]), fit(upper, seed=1)
+    assert len(read) == len(TEXTS) + 2
+    monkeypatch.setattr(forward, "BYTES_KEPT", 0)
+    assert_same_weights(fit(tuner(trained_layers=1), scores=[1, 2, 3]).model, tuned.model)
+    tuned.save(tmp_path, ["a", "b", "c"])
+    expected = stock_logits(AutoModelForSequenceClassification.from_pretrained(tmp_path), TEXTS).softmax(1)
+    np.testing.assert_allclose(tuned.predict_proba(tuned.tokenize(TEXTS)), expected.detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["albert", "mpnet"])
+def test_layers_that_cannot_be_frozen_are_refused(tuner, family):
+    with pytest.raises(LongstoryError, match="trained_layers"):
+        fit(tuner(family, trained_layers=1))

@@ -21,8 +21,12 @@ from longstory.steps.bootstrap import bootstrap
 def advice(runs, documents=4000):
     """Each run is (classifier, strategy, budget, share wrong, cost). The better make a subset of the errors."""
     settings = study(
-        strategies=["head", "tail", "full"],
-        classifiers=[{"kind": "tfidf"}, {"name": "bert", "kind": "embed", "model": "m"}],
+        strategies=["head", "tail", "full", "until_sure"],
+        classifiers=[
+            {"kind": "tfidf"},
+            {"name": "bert", "kind": "embed", "model": "m"},
+            {"name": "both", "kind": "mix", "model": "m"},
+        ],
     )
     folder, rng = Path("results"), np.random.default_rng(0)
     truth, difficulty = np.arange(documents) % 2, rng.random(documents)
@@ -91,6 +95,17 @@ def test_a_linear_model_that_beats_the_transformer_is_said_to():
     assert "A linear model on words beats every transformer" in advice(
         [("bert", "head", 128, 0.3, 5), ("tfidf", "full", None, 0.1, 1)]
     )
+
+
+def test_reading_until_sure_is_taken_within_the_margin_with_what_it_could_lose():
+    def beside_full(strategy, budget, wrong, cost=4):
+        return advice([("both", "full", None, 0.1, 20), ("both", strategy, budget, wrong, cost)], documents=400)
+
+    said = beside_full("until_sure", None, 0.106)
+    below, most = map(float, re.match(r"Use until_sure\. It scores (\S+) below .*? at most (\S+) in", said).groups())
+    assert 0 < below < 0.02 < most
+    for rival in [("head", 128, 0.106), ("until_sure", None, 0.13), ("until_sure", None, 0.106, 19)]:
+        assert beside_full(*rival).startswith("Use full")
 
 
 def test_the_pareto_front_leaves_out_what_is_dearer_and_no_better():

@@ -71,7 +71,7 @@ def test_a_second_run_does_nothing_even_after_a_copy(settings):
     ("change", "expected"),
     [
         ({"margin": 0.05, "name": "renamed"}, {}),
-        ({"metric": "accuracy"}, {"finetune": 1}),
+        ({"metric": "accuracy"}, {"classify": 5, "finetune": 1}),
         ({"seeds": [0, 1]}, {"classify": 5, "finetune": 1}),
         ({"folds": 2}, {"fold_split": 1, "shorten": 5, "encode": 2, "classify": 5, "finetune": 1}),
         (

@@ -79,7 +79,7 @@ def test_a_diverged_training_spares_the_rest(tiny_encoder):
     done = longstory("run", saved(study(reviews(60), classifiers=[diverging, {"kind": "tfidf"}])), check=False)
     assert done.returncode == 1
     assert "diverged" in (ranking := Path("results/test/ranking.txt").read_text())
-    assert "Use tail" in ranking
+    assert "Use a model of words alone, reading the end," in ranking
 
 
 def test_results_from_before_a_run_that_gave_none_are_whole_and_not_exported_as_its_own():
@@ -94,7 +94,7 @@ def test_results_from_before_a_run_that_gave_none_are_whole_and_not_exported_as_
 
 def test_a_failed_baseline_leaves_the_others_ranked():
     settings = study(reviews(30), strategies=["mine:Broken", "tail", "middle"])
-    assert "Use tail" in longstory("run", saved(settings), check=False).stdout
+    assert "Use a model of words alone, reading the end," in longstory("run", saved(settings), check=False).stdout
 
 
 @pytest.mark.parametrize("way", ["--no-hooks", "module"])

@@ -130,7 +130,7 @@ def test_the_same_seed_gives_the_same_predictions_whatever_the_order_or_interrup
     Path("hooks/sitecustomize.py").write_text(
         "import longstory.progress as p\n"
         "def stop(self, *a, **k):\n"
-        "    if self.what == 'folds' and 'seed' in p.log.handlers[0].baseFilename: raise RuntimeError('stopped')\n"
+        "    if self.what == 'folds' and '/seed' in p.log.handlers[0].baseFilename: raise RuntimeError('stopped')\n"
         "p.Progress.advance = stop\n"
     )
     settings |= {"strategies": strategies[::-1], "classifiers": every_classifier[::-1]}

@@ -9,7 +9,7 @@ from longstory.neural.recipe import Recipe
 
 def recipe_for(card: dict[str, Any], own: dict[str, Any], budget: int | None = None, unit: str = "words") -> Recipe:
     """`card` is what fetching the model found out, and `own` holds the classifier's settings."""
-    recipe = Recipe(**card.get("recipe", {}))
+    recipe = replace(Recipe(**card.get("recipe", {})), int8=own.get("int8", False))
     if own.get("pooling") and [own["pooling"]] != list(recipe.pooling):  # the modules were trained for the other
         recipe = replace(recipe, pooling=[own["pooling"]], modules=[])
     if own.get("prompt") is not None:

@@ -10,12 +10,14 @@ from joblib import cpu_count
 
 from longstory.cli.task import Choice, Task
 from longstory.hardware import best_precision, gpus
-from longstory.study.classifier import ENGLISH, MULTILINGUAL, Finetune, Mix
+from longstory.neural.settings import Training
+from longstory.study.classifier import ENGLISH, MULTILINGUAL, Mix
 
 LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
 # Of the English model on one core, or on one GPU; and the fp32 arithmetic of such a core.
 TOKENS_PER_SECOND, GFLOPS = {"fp32": 1700, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
 START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
+DEPTH, TRAINING = 12, 3.5  # a usual model's layers; and what training on a text costs, in readings of it
 WORD_TOKENS_PER_SECOND = 900_000  # on one core, for each fit on words
 
 
@@ -51,7 +53,7 @@ class Effort:
             work[strategy, documents] = JOB + words * (1 + 3 * folds * (strategy in LEARNING))
             versions = folds if strategy in LEARNING else 1
             if classifier["kind"] == "finetune":
-                passes = (folds - 1) * Finetune.model_fields["epochs"].default * 3.5
+                passes = _passes(classifier, folds - 1)
                 work[classifier["name"], documents] = documents * passes * self.reading(classifier, strategy)
             elif "model" in classifier:
                 texts = classifier["model"], strategy.replace("until_sure", "full"), documents * (strategy in LEARNING)
@@ -62,8 +64,9 @@ class Effort:
         """For refitting the dearest choice on all the documents, and scoring it on the test set."""
         task = self.task
         new = task.tested + max(task.documents - sample, 0)
-        tuning = {"finetune": task.documents * Finetune.model_fields["epochs"].default * 3.5}
-        dearest = max((new + tuning.get(each["kind"], 0)) * self.reading(each, strategy) for each, strategy in choices)
+        dearest = max(
+            (new + task.documents * _passes(each, 1)) * self.reading(each, strategy) for each, strategy in choices
+        )
         words = 4 * (task.documents + task.tested) * task.tokens.mean() / WORD_TOKENS_PER_SECOND
         return self.slowness * (JOB + words + dearest) if task.tested else 0
 
@@ -77,3 +80,9 @@ class Effort:
         rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
         heavier = 1 if classifier["model"] in (ENGLISH, MULTILINGUAL) else 3.5  # any other is taken for base-sized
         return tokens * heavier / rate
+
+
+def _passes(classifier: dict[str, Any], fits: int) -> float:
+    """What fine-tuning on a document so many times costs, in readings of it."""
+    epochs, share = classifier.get("epochs", Training.epochs), classifier.get("trained_layers", DEPTH) / DEPTH
+    return (1 - share + fits * epochs * share * TRAINING) * (classifier["kind"] == "finetune")

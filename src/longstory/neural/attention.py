@@ -97,6 +97,8 @@ def attend_unshifted(q: Tensor, k: Tensor, v: Tensor, ends: Tensor) -> Tensor:
     scores[..., tail].add_(ends[..., tail])
     sums = scores.exp2_().sum(-1, keepdim=True)
     rows = (scores @ v).div_(sums)
-    for text, head in (sums.clamp(1 / SAFE_SUM, SAFE_SUM) != sums).any(2).nonzero()[:, :2].tolist():
-        rows[text, head] = softmax_weights(q[text, head], k[text, head], ends[text, 0]) @ v[text, head]
+    unsafe = (sums.clamp(1 / SAFE_SUM, SAFE_SUM) != sums).any(2, keepdim=True)
+    for head in unsafe.any(0).flatten().nonzero().flatten().tolist():
+        shifted = softmax_weights(q[:, head], k[:, head], ends[:, 0]) @ v[:, head]
+        rows[:, head] = shifted.where(unsafe[:, head], rows[:, head])
     return rows

@@ -15,7 +15,7 @@ from transformers.modeling_utils import load_state_dict
 from longstory.batching import batches
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device, dtype_of, kind_of
-from longstory.neural.forward import can_pack, forward_pass
+from longstory.neural.forward import can_pack, forward_pass, packed_for
 from longstory.neural.onednn import pack_linears
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.pooling import Pooler
@@ -46,9 +46,11 @@ class Encoder:
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(self.device)
         prompted = len(self.tokenizer.before) + self.tokenizer.prompted
         self.pool = Pooler(checkpoint, recipe, model.config.hidden_size, prompted, self.device)
-        if packed:
+        if packed and not recipe.int8:
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
+        if recipe.int8:
+            packed_for("int8", checkpoint, self.forward).round_to_int8()
         self.layers = recipe.layers or [self.forward.depth]
         self.passes = Passes(TOKENS_TO_READ[kind_of(self.device)])
 

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from transformers import AutoModelForSequenceClassification
 from longstory.errors import LongstoryError
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device
+from longstory.neural.forward import Frozen, Packed, forward_pass, packed_for
 from longstory.neural.graphs import Graphs, can_record
 from longstory.neural.recipe import Recipe
 from longstory.neural.resume import History, SavedState
@@ -73,7 +75,20 @@ class FineTuner:
         }
         with seeded(seed):
             model = type(self.pretrained).from_pretrained(None, config=config, state_dict=weights, dtype=torch.float32)
-        return Tuned(model.to(self.device), self.tokenizer, self.precision)
+        tuned = Tuned(model.to(self.device), self.tokenizer, self.precision)
+        if self.frozen and isinstance(tuned.forward, Packed):
+            tuned.forward.freeze(self.frozen)
+        return tuned
+
+    @cached_property
+    def frozen(self) -> Frozen | None:
+        config = self.pretrained.config
+        if not self.training.trained_layers or (depth := config.num_hidden_layers - self.training.trained_layers) < 1:
+            return None
+        if config.model_type == "albert":
+            raise LongstoryError("ALBERT's layers share their weights, so all are trained. Remove `trained_layers`.")
+        forward = forward_pass(copy.deepcopy(self.pretrained).to(self.device), self.tokenizer, self.precision)
+        return Frozen(packed_for("trained_layers", self.checkpoint, forward), depth)
 
     def trainer(self, tuned: Tuned, tokens: Tokens, seed: int) -> tuple[Trainer, Callable[..., torch.Tensor]]:
         """What trains `tuned` on these texts, and its `step`."""

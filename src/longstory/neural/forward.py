@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -12,14 +13,19 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from longstory.errors import LongstoryError
 from longstory.neural.attention import Attention
+from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, dtype_of, send
 from longstory.neural.dropout import AnyDropout, Dropout
 from longstory.neural.families import FAMILIES
+from longstory.neural.int8 import Int8Linear
 from longstory.neural.joined import Group, join
 from longstory.neural.layout import Layout, Shape, lay_out, snug_shape
 from longstory.neural.onednn import TrainedLinear, beats_mkl
 from longstory.neural.tokens import Tokenizer, Tokens
+
+BYTES_KEPT = 2**31  # of frozen layers' states; the texts that come after are read anew each time
 
 
 class Packed:
@@ -32,12 +38,27 @@ class Packed:
         self.layers = layers(model.base_model)
         self.depth = len(self.layers)
         self.heads = self.config.num_attention_heads
+        self.joins = self.device.type != "cpu"
+        self.frozen: Frozen | None = None
+
+    def round_to_int8(self) -> None:
+        rounded, self.joins = cache(Int8Linear), False  # ALBERT's layers recur
+        self.layers = [
+            replace(layer, **{name: rounded(part) for name, part in vars(layer).items() if type(part) is nn.Linear})  # type: ignore[arg-type]
+            for layer in self.layers
+        ]
+
+    def freeze(self, frozen: "Frozen") -> None:
+        """Leaves the lower layers to `frozen`, and out of any training."""
+        lower, self.layers, self.frozen = self.layers[: frozen.depth], self.layers[frozen.depth :], frozen
+        for part in [self.model.base_model.embeddings, *(part for layer in lower for part in vars(layer).values())]:
+            if isinstance(part, nn.Module):
+                part.requires_grad_(False)
 
     def states(self, tokens: Tokens, layers: Sequence[int], *, first_only: bool) -> Iterator[Sequence[torch.Tensor]]:
         """For each of these layers, each text's. With `first_only`, the last layer may give the first token alone."""
-        for depth, hidden in enumerate(
-            islice(self._hidden(self.lay_out(tokens), None, first_only=first_only), layers[-1]), 1
-        ):
+        passing = self._hidden(self.lay_out(tokens), None, first_only=first_only)
+        for depth, hidden in enumerate(islice(passing, layers[-1]), 1):
             if depth in layers:
                 alone = first_only and depth == len(self.layers)
                 yield hidden.split(1) if alone else hidden[: len(tokens.ids)].split(tokens.counts.tolist())
@@ -47,7 +68,8 @@ class Packed:
 
     def lay_out(self, tokens: Tokens, shape: Shape | None = None, *, training: bool = False) -> Layout:
         shape = shape or snug_shape(tokens.counts, self.heads, self.device, training=training)
-        return lay_out(tokens, shape, self.config, self.dtype, self.device)
+        layout = lay_out(tokens, shape, self.config, self.dtype, self.device)
+        return replace(layout, below=self.frozen.states(tokens, shape.rows)) if self.frozen else layout
 
     def classify(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
         """The logits, from tensors on the device alone."""
@@ -61,10 +83,10 @@ class Packed:
 
     def _hidden(self, layout: Layout, dropout: AnyDropout | None, *, first_only: bool) -> Iterator[torch.Tensor]:
         """After each layer."""
-        hidden = self._embed(layout, dropout)
+        hidden = self._embed(layout, dropout) if layout.below is None else layout.below
         attend = Attention(layout, self.heads, hidden.shape[1], dropout)
         drop = dropout or (lambda rows, rate, by_text: rows)
-        linear = partial(self._linears, {} if hidden.is_cpu else join(self._groups(first_only), self.dtype))
+        linear = partial(self._linears, join(self._groups(first_only), self.dtype) if self.joins else {})
         for depth, layer in enumerate(self.layers, 1):
             # Nothing reads what the last layer makes of the other tokens.
             if by_text := first_only and depth == len(self.layers):
@@ -91,6 +113,9 @@ class Packed:
         rows = rows.to(self.dtype)
         if layers in joined:
             return [F.linear(rows, *joined[layers])]
+        if isinstance(layers[0], Int8Linear):
+            rounded = layers[0].ready(rows)
+            return [layer(rounded) for layer in layers]
         return [self._linear(layer, rows) for layer in layers]
 
     def _embed(self, layout: Layout, dropout: AnyDropout | None) -> torch.Tensor:
@@ -111,6 +136,29 @@ class Packed:
         if rows.is_cpu and self.dtype == torch.float32 and beats_mkl():
             return TrainedLinear.apply(rows, layer.weight, layer.bias)
         return F.linear(rows, layer.weight.to(self.dtype), layer.bias.to(self.dtype))
+
+
+class Frozen:
+    """What a model's lowest layers make of each text, kept from epoch to epoch and from fold to fold."""
+
+    def __init__(self, forward: Packed, depth: int) -> None:
+        self.forward, self.depth, self.room = forward, depth, BYTES_KEPT
+        self.kept: dict[bytes, torch.Tensor] = {}
+
+    @torch.no_grad()
+    def states(self, tokens: Tokens, rows: int) -> torch.Tensor:
+        """End to end, with spare rows to make up so many."""
+        states = torch.cat([self._of(tokens[text : text + 1]) for text in range(len(tokens))]).float()
+        return F.pad(states, (0, 0, 0, rows - len(states)))
+
+    def _of(self, text: Tokens) -> torch.Tensor:
+        """Alone, so that it is the same in whichever batch it first comes."""
+        if (states := self.kept.get(key := text.ids.tobytes())) is None:
+            [[states]] = self.forward.states(text, [self.depth], first_only=False)
+            states = states.to(self.forward.dtype, copy=True)
+            if states.nbytes <= self.room:
+                self.kept[key], self.room = states, self.room - states.nbytes
+        return states
 
 
 class Padded:
@@ -169,3 +217,11 @@ def can_pack(config: Any) -> bool:
 
 def forward_pass(model: Any, tokenizer: Tokenizer, precision: Precision) -> Packed | Padded:
     return Packed(model, precision) if can_pack(model.config) else Padded(model, tokenizer, precision)
+
+
+def packed_for(setting: str, checkpoint: Checkpoint, forward: Packed | Padded) -> Packed:
+    if not isinstance(forward, Packed):
+        raise LongstoryError(
+            f"`{setting}` needs a model of the BERT family, and {checkpoint.name!r} is not. Remove it."
+        )
+    return forward

@@ -50,7 +50,7 @@ def side_stream() -> torch.cuda.Stream:
 
 
 def can_record(trainer: Trainer) -> bool:
-    return trainer.device.type == "cuda" and isinstance(trainer.forward, Packed)
+    return trainer.device.type == "cuda" and isinstance(trainer.forward, Packed) and not trainer.forward.frozen
 
 
 class Graphs:

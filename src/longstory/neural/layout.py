@@ -62,6 +62,7 @@ class Layout:
     pad: Tensor  # each slot's row
     unpad: Tensor  # each row's slot
     ends: Tensor  # for each slot: -inf past the end of its text, and 0 before
+    below: Tensor | None = None  # what frozen layers made of each row
 
     @property
     def tensors(self) -> list[Tensor]:

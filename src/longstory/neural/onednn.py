@@ -7,11 +7,12 @@ every call. oneDNN ships with PyTorch, and takes weights that were rearranged on
 import math
 import platform
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from longstory.hardware import cpu_flags
 
 USUAL_ROWS = 128  # a hint for the layout; any number of rows works
 
@@ -69,5 +70,4 @@ def _transposed(matrix: Tensor) -> Tensor:
 @cache
 def beats_mkl() -> bool:
     """Whether `TrainedLinear` repays its rearranging in fp32."""
-    cpu = Path("/proc/cpuinfo")
-    return torch.backends.mkldnn.is_available() and cpu.exists() and "AuthenticAMD" in cpu.read_text()
+    return torch.backends.mkldnn.is_available() and "AuthenticAMD" in cpu_flags()

@@ -36,6 +36,7 @@ class Recipe:
     """What follows the pooling. Each has a `type` and a `path`, and the settings from its config.json."""
     layers: Sequence[int] = ()
     """Counted from 1. If any are given, their pooled states stand side by side, and the pass stops at the last."""
+    int8: bool = False
 
     @classmethod
     def read(cls, name: str, load: Callable[[str], Any]) -> Self:

@@ -19,6 +19,7 @@ class Training:
     schedule: Literal["constant", "linear"] = "constant"
     max_grad_norm: float = 1.0
     cuda_graphs: bool = False
+    trained_layers: int | None = None
 
     def rate(self, step: int, steps: int) -> float:
         """The learning rate of a step, counted from 0."""

@@ -51,10 +51,10 @@ class Trainer:
         self.max_grad_norm, self.noise = max_grad_norm, Noise(seed, self.device)
         self.passes = Passes(TOKENS_TO_TRAIN[kind_of(self.device)])
         self.table = self.model.get_input_embeddings()
-        plain = type(self.table) is nn.Embedding
+        plain = type(self.table) is nn.Embedding and self.table.weight.requires_grad
         self.used = UsedRows(self.table, tokens.ids) if plain and not weight_decay else None
         with self.training():
-            self.weights: dict[str, nn.Parameter] = dict(self.model.named_parameters())
+            self.weights = {name: weight for name, weight in self.model.named_parameters() if weight.requires_grad}
         # As in BERT's own recipe, biases and norms do not decay.
         groups = [
             {"params": [w for w in self.weights.values() if w.ndim > 1], "weight_decay": weight_decay},

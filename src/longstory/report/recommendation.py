@@ -16,7 +16,7 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     """A dataset's runs that would work on new documents, best first, with costs and tests against the best."""
     scores = results.csv("scores").query("metric == @results.metric and dataset == @dataset")
     tests = results.data("against_best").filter(
-        [*KEY, "difference", "verdict", "holds", "might_gain", "documents_needed"]
+        [*KEY, "difference", "verdict", "holds", "might_gain", "might_lose", "documents_needed"]
     )
     table = scores.merge(tests, on=KEY).merge(results.csv("costs"), on=KEY)
     kinds = {
@@ -28,6 +28,9 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     table["name"] = [_name(row, table["classifier"].nunique() > 1) for row in table.itertuples()]
     # A mix that never needed its model is a model of words, and gives way to the plain one if that was run.
     table["useful"] = (table["tokens_read"] > 0) | ~((table["kind"] == "tfidf") & table["budget"].isna()).any()
+    # Its own loss is bounded in training, by a steadier estimate than these documents give.
+    sure = [name for name, each in results.study["strategies"].items() if each["kind"] == "until_sure"]
+    table["near"] = table["strategy"].isin(sure) & (-table["difference"] <= results.settings["margin"])
     return table.sort_values(["value", "useful", "holds"], ascending=False, kind="stable", ignore_index=True)
 
 
@@ -37,9 +40,9 @@ def _name(row: Any, with_classifier: bool) -> str:
 
 
 def recommended(table: pd.DataFrame) -> pd.Series:
-    """Of a table of choices: the cheapest that is shown to hold the top score, or else the top one."""
+    """The cheapest choice that is shown to hold the top score, or reads until sure and is near it; or the top."""
     cost = table["seconds_per_1000"]
-    holding = cost[table["holds"] & table["useful"] & (cost < CHEAPER * cost.iloc[0])]
+    holding = cost[(table["holds"] | table["near"]) & table["useful"] & (cost < CHEAPER * cost.iloc[0])]
     return table.loc[holding.index[holding * CHEAPER <= holding.min()][0] if len(holding) else 0]
 
 
@@ -57,7 +60,12 @@ def reasons(results: Results, dataset: str) -> list[str]:
     best, pick, margin = table.iloc[0], recommended(table), results.settings["margin"]
     cheaper = table[table["seconds_per_1000"] < CHEAPER * best["seconds_per_1000"]]
     ties = table[1:].query("verdict != 'worse' and useful")
-    if pick.name != best.name:
+    if not pick["holds"]:
+        advice = (
+            f"It scores {-pick['difference']:.3f} below the best, at {_share(pick, best)} of its cost. "
+            f"With 95% confidence, taking it loses at most {pick['might_lose']:.3f} in {METRIC_NAMES[results.metric]}."
+        )
+    elif pick.name != best.name:
         advice = (
             f"It is the cheapest choice shown to be within {margin:g} of the best, at {_share(pick, best)} of its cost."
         )

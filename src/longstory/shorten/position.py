@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import NonNegativeFloat
 
 from longstory.characters import Spans
+from longstory.shorten.ends import Ends
 from longstory.shorten.ruler import Measured
 from longstory.shorten.selection import Selection
 from longstory.shorten.strategy import Strategy
@@ -22,6 +23,11 @@ class Position(Strategy):
     tail: NonNegativeFloat = 0
     """The tail's share."""
 
+    def ends(self) -> Ends | None:
+        if self.middle or type(self).select is not Position.select:
+            return None
+        return Ends(bool(self.head or not self.tail), bool(self.tail), self.budget, self.unit)
+
     def select(self, document: Measured, budget: int) -> Spans:
         selection = Selection(document, budget)
         if not (self.middle or self.tail):
@@ -30,7 +36,8 @@ class Position(Strategy):
 
         # What one part cannot spend, because words cost whole tokens, passes to the next.
         shares = self.head + self.middle + self.tail
-        selection.take_head(int(budget * self.head / shares + 0.5))
+        if self.head:
+            selection.take_head(int(budget * self.head / shares + 0.5))
         first = budget - selection.left
         selection.take_tail(int(selection.left * self.tail / (self.middle + self.tail) + 1e-9))
         if self.middle:

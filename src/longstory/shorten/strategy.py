@@ -17,6 +17,7 @@ from longstory.errors import LongstoryError
 from longstory.labels import are_several, each, given, written
 from longstory.learners.examples import inner_folds
 from longstory.shorten.document import Document, Shortened, as_documents, as_spans, join
+from longstory.shorten.ends import Ends
 from longstory.shorten.ruler import Measured, Ruler, Unit
 from longstory.study.base import checked
 
@@ -67,6 +68,10 @@ class Strategy(TransformerMixin, BaseEstimator):
         """The `loss` or mean `budget` at which the classifier is to stop reading, if that is left to it."""
         return None
 
+    def ends(self) -> Ends | None:
+        """Those of a document that it keeps from, if the rest need not be measured."""
+        return None
+
     def important_words(self) -> dict[str, float]:
         """For the report: the words that it has learned to look for, the most important first."""
         return {}
@@ -114,7 +119,8 @@ class Strategy(TransformerMixin, BaseEstimator):
         return [shortened[row] for row in range(len(documents))]
 
     def measure(self, X: Texts) -> list[Measured]:
-        return Ruler(self.unit, self.tokenizer).measure(as_documents(X))
+        ruler, documents, ends = Ruler(self.unit, self.tokenizer), as_documents(X), self.ends()
+        return ends.measure(ruler, documents) if ends else ruler.measure(documents)
 
     def reduce(self, documents: list[Measured]) -> list[Shortened]:
         """Select within the budget. A document that fits stays as it is."""

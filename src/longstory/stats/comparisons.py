@@ -99,8 +99,8 @@ def comparisons(
 def against_best(predictions: Predictions, *, metric: str, margin: float, resamples: int = 10_000) -> pd.DataFrame:
     """Every run of a dataset against its top-scoring one, whose own row has a difference of 0 and holds.
 
-    `holds`: shown to be no more than `margin` below the best. `might_gain`: how far above the best it could be,
-    as a bound that holds for all rivals at once. `documents_needed`: for an inconclusive row,
+    `holds`: shown to be no more than `margin` below the best. `might_gain` and `might_lose`: how far above and below
+    the best it could be, as bounds that hold for all rivals at once. `documents_needed`: for an inconclusive row,
     roughly how many tested documents would give a verdict if the difference is what it seems.
     """
     rows = []
@@ -121,11 +121,12 @@ def against_best(predictions: Predictions, *, metric: str, margin: float, resamp
             holds = bool(run is best or (reach - difference.value <= margin + ROUNDING and difference.within(margin)))
             row = run.key | names | difference.statistics(corrected[0], corrected[1], holds) | {"holds": holds}
             row["might_gain"] = min(difference.value + reach, difference.bounds[1])
+            row["might_lose"] = min(reach - difference.value, -difference.bounds[0])
             if row["verdict"] == "inconclusive":
                 documents = len(run.documents)
                 row["documents_needed"] = _documents_needed(difference, documents, margin, rivals, pairs)
             rows.append(row)
-    columns = [*KEY, *BEST, *STATISTICS, "holds", "might_gain", "documents_needed"]
+    columns = [*KEY, *BEST, *STATISTICS, "holds", "might_gain", "might_lose", "documents_needed"]
     return table(rows, columns).astype({"documents_needed": "Int64"})
 
 

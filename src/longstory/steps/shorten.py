@@ -40,7 +40,8 @@ def shorten(
         facts["overflowed"] = int(stored["overflowed"].sum())
     if tokens:
         corpus = Ruler("tokens", first.tokenizer).attach(corpus, read_column(tokens, "token_ends"))
-        applying += read_facts(tokens)["seconds"] if first.budgeted else 0  # else it only served the statistics
+        needed = ends.share_read([each.text for each in corpus]) if (ends := first.ends()) else first.budgeted
+        applying += read_facts(tokens)["seconds"] * needed  # the rest only served the statistics
     else:
         corpus = first.measure(corpus)
 

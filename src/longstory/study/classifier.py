@@ -61,13 +61,16 @@ class Mix(Pretrained):
     """About how long a passage is."""
     most_passages: PositiveInt = 16
     """Of a longer text, this many are read, spread evenly from its first to its last."""
+    int8: bool = False
+    """Multiply in 8-bit integers: faster on a CPU with VNNI, and less exact."""
 
     @property
     def reads_in_stages(self) -> bool:
         return self.words
 
     def encoding(self) -> dict[str, Any]:
-        return self.model_dump(include={"prompt", "max_tokens", "passage_tokens", "most_passages"}) | {"chunked": False}
+        own = {"prompt", "max_tokens", "int8", "passage_tokens", "most_passages"}
+        return self.model_dump(include=own) | {"chunked": False}
 
 
 class Combinable(Pretrained):
@@ -87,10 +90,13 @@ class Embed(Combinable):
     """XGBoost with its defaults, or logistic regression with its penalty chosen on dev."""
     chunks: Literal["mean", "max", "attention"] | None = None
     """Read a text past the model's limit in chunks, and pool them this way. Use it with `full`."""
+    int8: bool = False
+    """Multiply in 8-bit integers: faster on a CPU with VNNI, and less exact."""
 
     def encoding(self) -> dict[str, Any]:
         """The settings that its vectors depend on."""
-        return self.model_dump(include={"pooling", "prompt", "max_tokens"}) | {"chunked": self.chunks is not None}
+        own = {"pooling", "prompt", "max_tokens", "int8"}
+        return self.model_dump(include=own) | {"chunked": self.chunks is not None}
 
 
 class Finetune(Combinable):
@@ -111,6 +117,8 @@ class Finetune(Combinable):
     """A constant rate, or a linear fall after a warm-up of a tenth."""
     max_grad_norm: PositiveFloat = Training.max_grad_norm
     """Where the gradient's norm is clipped."""
+    trained_layers: PositiveInt | None = Training.trained_layers
+    """Train only so many of the top layers, which is faster: the rest then read each text once. By default, all."""
     cuda_graphs: bool = Training.cuda_graphs
     """On a GPU, replay each step as a CUDA graph. Not yet tried on one. It has no effect on a CPU."""
 
