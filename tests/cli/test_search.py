@@ -27,7 +27,8 @@ def searched(here, monkeypatch):
             study = yaml.safe_load(path.read_text())
             names(study)
             choices = [(each, strategy) for each in study["classifiers"] for strategy in each["strategies"]]
-            sample, effort = study["datasets"][0].get("sample", task.documents), Effort(task, slowness)
+            sample = study["datasets"][0].get("sample", task.documents)
+            effort = Effort(replace(task, most_repeats=study["repeats"]), slowness)
             takes = effort.seconds(choices, sample, done) + effort.testing(choices, sample) * (not options)
             clock.now += min(takes, seconds or takes)
             if takes > (seconds or takes):
@@ -66,6 +67,7 @@ def test_it_ends_in_time_with_a_study_under_the_files_name_even_when_the_estimat
 def test_little_time_reads_a_few_passages(searched):
     (study,) = searched(3)[1]
     assert 1 <= study["classifiers"][1]["most_passages"] < 8
+    assert (study["repeats"], study["classifiers"][1]["strategies"]) == (1, ["until_sure"])
 
 
 def test_much_time_screens_a_sample_drops_its_losers_and_tries_dearer_models(searched):

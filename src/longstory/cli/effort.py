@@ -10,6 +10,7 @@ from joblib import cpu_count
 
 from longstory.cli.task import Choice, Task
 from longstory.hardware import best_precision, gpus
+from longstory.learners.examples import MOST_EXACT
 from longstory.neural.settings import Training
 from longstory.study.classifier import ENGLISH, MULTILINGUAL, Mix
 
@@ -18,7 +19,8 @@ LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
 TOKENS_PER_SECOND, GFLOPS = {"fp32": 1700, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
 START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
 DEPTH, TRAINING = 12, 3.5  # a usual model's layers; and what training on a text costs, in readings of it
-WORD_TOKENS_PER_SECOND = 900_000  # on one core, for each fit on words
+WORD_TOKENS_PER_SECOND = 1_500_000  # on one core, for each fit on words
+EXACT_IN_A_SECOND = 1400  # documents whose exact held-out scores take that long; the time goes as their cube
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,13 @@ class Effort:
         task, work = self.task, dict[Any, float]()
         documents, folds = min(sample, task.documents), task.folds_of(sample)
         fits = folds * task.study(choices, sample)["repeats"]
-        words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND / cpu_count() * (1 + task.classes / 10)
+        words = documents * task.tokens.mean() / WORD_TOKENS_PER_SECOND * (1 + task.classes / 10)
         for classifier, strategy in choices:
-            whole = classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full"
-            work[classifier["name"], strategy, documents] = JOB + fits * (words * whole + documents / 10_000)
-            work[strategy, documents] = JOB + words * (1 + 3 * folds * (strategy in LEARNING))
+            fit = _exact(documents * (1 - 1 / folds)) if classifier.get("words", True) else 0
+            fit += words * (classifier.get("words", classifier["kind"] != "tfidf") or strategy == "full")
+            fit += (0.2 + documents / 4000) * (classifier["kind"] == "mix") * (1 + (strategy == "until_sure"))
+            work[classifier["name"], strategy, documents] = JOB + fits * fit / cpu_count()
+            work[strategy, documents] = JOB + words * (1 + 5 * folds * (strategy in LEARNING)) / cpu_count()
             versions = folds if strategy in LEARNING else 1
             if classifier["kind"] == "finetune":
                 passes = _passes(classifier, folds - 1)
@@ -67,7 +71,8 @@ class Effort:
         dearest = max(
             (new + task.documents * _passes(each, 1)) * self.reading(each, strategy) for each, strategy in choices
         )
-        words = 4 * (task.documents + task.tested) * task.tokens.mean() / WORD_TOKENS_PER_SECOND
+        words = 6 * (task.documents + task.tested) * task.tokens.mean() / WORD_TOKENS_PER_SECOND
+        words += _exact(task.documents)
         return self.slowness * (JOB + words + dearest) if task.tested else 0
 
     def reading(self, classifier: dict[str, Any], strategy: str) -> float:
@@ -80,6 +85,10 @@ class Effort:
         rate = TOKENS_PER_SECOND["gpu"] if gpus() else TOKENS_PER_SECOND[best_precision()] * cpu_count() ** 0.9
         heavier = 1 if classifier["model"] in (ENGLISH, MULTILINGUAL) else 3.5  # any other is taken for base-sized
         return tokens * heavier / rate
+
+
+def _exact(documents: float) -> float:
+    return (documents / EXACT_IN_A_SECOND) ** 3 if documents <= MOST_EXACT else 0
 
 
 def _passes(classifier: dict[str, Any], fits: int) -> float:

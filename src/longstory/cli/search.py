@@ -27,7 +27,9 @@ BASELINE: list[Choice] = [(WORDS, "full")]
 
 
 def mixed(model: str, passages: int, name: str = "mix") -> list[Choice]:
-    return [(mix(model, name, most_passages=passages), strategy) for strategy in ("full", "until_sure")]
+    """Where time is too short for the usual passages, `full` is left out: reading until sure is all but as good."""
+    strategies = ("full", "until_sure") if passages >= PASSAGES[0] else ("until_sure",)
+    return [(mix(model, name, most_passages=passages), strategy) for strategy in strategies]
 
 
 @dataclass
@@ -42,6 +44,9 @@ class Search:
 
     def run(self) -> int:
         """Returns the last study's exit status."""
+        if not self.fits(BASELINE + mixed(self.task.model, PASSAGES[0]), ENOUGH, 0.5):  # reading is worth more
+            self.task = replace(self.task, most_repeats=1)
+            self.effort = replace(self.effort, task=self.task)
         model, safe = self.task.model, (BASELINE, min(self.largest(BASELINE), ENOUGH))
         cheap = [*BASELINE, *mixed(model, PASSAGES[0]), *((alone(model), each) for each in ["full", *SHORTENING[:3]])]
         shortlist, sample = cheap[3:], self.largest(cheap, self.seconds * SCREENING)
@@ -123,7 +128,8 @@ class Search:
         path, name = self.announce(
             f"Round {self.rounds}", study | {"name": f"{study['name']}-round{self.rounds}"}, choices, sample
         )
-        if run_study(path, ["--quiet", "rules", "progress", "--", "scores"], seconds=min(3 * expected, 0.8 * left)):
+        quietly = ["--quiet", "host", "rules", "progress", "--", "scores"]
+        if run_study(path, quietly, seconds=min(3 * expected, 0.8 * left)):
             return None
         if (taken := left - self.left) > expected / 2:  # or else an earlier run had left its work in the cache
             self.effort = replace(self.effort, slowness=self.effort.slowness * taken / expected)

@@ -49,6 +49,7 @@ class Task:
     """About how many there are in each of some documents."""
     model: str
     budget: int
+    most_repeats: int = 5
 
     def folds_of(self, sample: int) -> int:
         return self.sampled_folds if sample < self.documents else self.folds
@@ -66,7 +67,7 @@ class Task:
             "name": self.name or self.dataset["name"],
             "datasets": [self.dataset | ({"sample": sample} if sample < self.documents else {})],
             "folds": self.folds_of(sample),
-            "repeats": int(np.clip(REPEATED_DOCUMENTS // min(sample, self.documents), 1, 5)),
+            "repeats": int(np.clip(REPEATED_DOCUMENTS // min(sample, self.documents), 1, self.most_repeats)),
             "budgets": [self.budget],
             "strategies": strategies,
             "baseline": "head" if everywhere and "head" in strategies else "full",

@@ -1,5 +1,6 @@
 """An exported model: raw long documents in, labels out."""
 
+import gc
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -87,7 +88,13 @@ def _lock(folder: Path) -> RLock:
 
 def load(folder: str | Path) -> Model:
     """Open a folder that `longstory export` wrote."""
-    return Model(Path(folder).expanduser().resolve())
+    collecting = gc.isenabled()
+    gc.disable()  # searching the libraries for garbage, as they are imported, takes a fifth of the time
+    try:
+        return Model(Path(folder).expanduser().resolve())
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

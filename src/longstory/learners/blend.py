@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+lazy from scipy.optimize import minimize
 
 from longstory.learners.examples import Examples, Probabilities, Rows, log_loss, probabilities_of
 

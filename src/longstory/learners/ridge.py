@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from longstory.learners.examples import Examples, Rows
 from longstory.learners.linear import Linear
@@ -44,7 +44,8 @@ def ridge_on_words(X: sparse.csr_array, examples: Examples) -> tuple[Linear, Sco
     root, targets, prior = _weighted_targets(examples)
     shares, products = (examples.weights / examples.weights.sum()).astype(np.float32), _products(X)
     middle = products @ shares
-    variances, basis = np.linalg.eigh((products - middle - middle[:, None] + middle @ shares) * root * root.T)
+    centred = (products - middle - middle[:, None] + middle @ shares) * root * root.T
+    variances, basis = linalg.eigh(centred, driver="evd")  # NumPy's would work in double precision, at half the speed
     variances, moments = variances.clip(min=0), basis.T @ targets
     penalty, scores = _tune(
         basis, lambda penalty: variances / (variances + penalty), moments, examples, np.arange(len(root))

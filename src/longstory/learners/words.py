@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-lazy from sklearn.preprocessing import normalize
 
 from longstory.errors import LongstoryError
 from longstory.learners.bag import Bag
@@ -79,4 +78,7 @@ def weigh(counts: sparse.csr_array, scale: NDArray[np.floating]) -> sparse.csr_a
     counts.data = np.log(counts.data, dtype=np.float32)
     counts.data += 1
     counts.data *= scale.astype(np.float32)[counts.indices]
-    return normalize(counts, copy=False) if counts.nnz else counts
+    # Importing scikit-learn's `normalize` would double the time to a first prediction.
+    squares = sparse.csr_array((np.square(counts.data), counts.indices, counts.indptr), counts.shape).sum(axis=1)
+    counts.data /= np.sqrt(squares).clip(min=1e-30).repeat(np.diff(counts.indptr))
+    return counts

@@ -5,10 +5,10 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
-from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
+lazy from tokenizers import Encoding, Tokenizer, normalizers, pre_tokenizers
 
 from longstory.batching import FOR_A_TOKENIZER, batches
 from longstory.characters import Spans

@@ -13,8 +13,8 @@ from longstory.cache.keys import allow_local_imports, checksum, is_users, source
 from longstory.errors import LongstoryError, suggest
 from longstory.shorten.strategy import Strategy
 from longstory.study.base import checked
-from longstory.study.strategy import SET_BY_THE_STUDY, Variant
-from longstory.study.study import Study
+lazy from longstory.study.strategy import SET_BY_THE_STUDY, Variant
+lazy from longstory.study.study import Study
 
 # Classes are named, not imported, so that a change to one strategy leaves the others' cached files alone.
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
