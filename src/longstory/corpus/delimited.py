@@ -21,7 +21,7 @@ from longstory.corpus.grid import Layout, Row, body_batches, find_layout
 from longstory.errors import LongstoryError
 
 SAMPLE = 2**20  # characters
-BLOCK = 2**21  # bytes
+BLOCK = 2**23  # bytes; pandas takes milliseconds to start on each
 
 
 def delimited_batches(file: io.TextIOWrapper, path: Path, wanted: Wanted) -> Iterator[Batch]:
