@@ -172,7 +172,9 @@ def test_a_fine_tuned_model_opens_in_plain_transformers_only_once_unsealed_and_a
     # It reads the column that it learned from, though another is longer.
     new = pd.DataFrame({"id": NEW["id"], "notes": (NEW["text"] * 5)[::-1].tolist(), "Body": NEW["text"]})
     pd.concat([new, pd.DataFrame({"id": ["blank"], "Body": [" "]})]).to_csv("new.csv", index=False)
-    *lines, blank = map(json.loads, longstory("predict", "model", "new.csv", "--explain").stdout.splitlines())
+    done = longstory("predict", "model", "new.csv", "--explain")
+    assert all(line.startswith("Documents: ") for line in done.stderr.splitlines())
+    *lines, blank = map(json.loads, done.stdout.splitlines())
     assert [line["id"] for line in lines] == NEW["id"].tolist()
     np.testing.assert_allclose([list(line["probabilities"].values()) for line in lines], ours, atol=1e-6)
     assert blank == {"id": "blank", "predicted": None, "probabilities": None, "passages": []}

@@ -1,6 +1,5 @@
 """The `longstory` command. Its imports are lazy, so that help is instant."""
 
-import gc
 import logging
 import os
 import shlex
@@ -230,5 +229,3 @@ def main() -> None:
         sys.exit(130)
     except (LongstoryError, OSError) as error:
         sys.exit(f"Error: {error}")
-    finally:
-        gc.freeze()  # or Python would search the libraries for garbage on leaving

@@ -16,7 +16,7 @@ from longstory.study.classifier import ENGLISH, MULTILINGUAL, Mix
 
 LEARNING = ("text_guide", "evidence")  # which make new texts in every fold
 # Of the English model on one core, or on one GPU; and the fp32 arithmetic of such a core.
-TOKENS_PER_SECOND, GFLOPS = {"fp32": 1700, "bf16": 5000, "gpu": 150_000}, {"fp32": 65, "bf16": 90}
+TOKENS_PER_SECOND, GFLOPS = {"fp32": 1550, "bf16": 5000, "gpu": 150_000}, 90
 START, JOB, LOADING = 12, 1.2, 14  # seconds: for a study, for each job, and for importing torch
 DEPTH, TRAINING = 12, 3.5  # a usual model's layers; and what training on a text costs, in readings of it
 WORD_TOKENS_PER_SECOND = 1_500_000  # on one core, for each fit on words
@@ -35,7 +35,7 @@ class Effort:
         while (taken := time.perf_counter() - started) < 0.5:
             matrix @ matrix
             products += 1
-        return cls(task, GFLOPS[best_precision()] * cpu_count() ** 0.9 / (products * 2 * 768**3 / 1e9 / taken))
+        return cls(task, GFLOPS * cpu_count() ** 0.9 / (products * 2 * 768**3 / 1e9 / taken))
 
     def seconds(self, choices: Sequence[Choice], sample: int, done: dict[Any, float] | None = None) -> float:
         """`done` is the `work` of earlier studies, which the cache holds."""
