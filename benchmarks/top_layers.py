@@ -9,7 +9,7 @@ from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.finetune import FineTuner
 from longstory.neural.settings import Training
 
-parser = neural_options(__doc__, texts=900, words=70)
+parser = neural_options(__doc__, texts=450, words=70)
 parser.set_defaults(model="intfloat/e5-small-v2")
 args = parser.parse_args()
 texts, labels = reviews(args.texts, words=args.words, path=args.data)
