@@ -11,13 +11,13 @@ run: setup
 	$(BIN)/snakemake --cores 8 --resources gpu=1 --executor longstory
 
 test: lint browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 
 setup: .venv/installed
 

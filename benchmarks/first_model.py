@@ -49,7 +49,7 @@ def tokenized(table):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--documents", type=int, default=500, help="to train on; as many again are tested")
+parser.add_argument("--documents", type=int, default=400, help="to train on; as many again are tested")
 parser.add_argument("--minutes", default="1" if best_precision() == "bf16" else "2")
 parser.add_argument("--whole", action="store_true")
 args, tokenizer = parser.parse_args(), AutoTokenizer.from_pretrained(ENGLISH)

@@ -7,6 +7,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The files that run whole studies go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("tests", "workflow", "export"))
+
+
 @pytest.fixture(scope="session")
 def corpora():
     """A folder of real corpora beside the repository. They are not ours to ship."""

@@ -30,7 +30,8 @@ def choices(results: Results, dataset: str) -> pd.DataFrame:
     table["useful"] = (table["tokens_read"] > 0) | ~((table["kind"] == "tfidf") & table["budget"].isna()).any()
     # Its own loss is bounded in training, by a steadier estimate than these documents give.
     sure = [name for name, each in results.study["strategies"].items() if each["kind"] == "until_sure"]
-    table["near"] = table["strategy"].isin(sure) & (-table["difference"] <= results.settings["margin"])
+    within = -table["difference"] <= results.settings["margin"]
+    table["near"] = table["strategy"].isin(sure) & table["budget"].isna() & within
     return table.sort_values(["value", "useful", "holds"], ascending=False, kind="stable", ignore_index=True)
 
 
@@ -62,7 +63,7 @@ def reasons(results: Results, dataset: str) -> list[str]:
     ties = table[1:].query("verdict != 'worse' and useful")
     if not pick["holds"]:
         advice = (
-            f"It scores {-pick['difference']:.3f} below the best, at {_share(pick, best)} of its cost. "
+            f"It scores {abs(pick['difference']):.3f} below the best, at {_share(pick, best)} of its cost. "
             f"With 95% confidence, taking it loses at most {pick['might_lose']:.3f} in {METRIC_NAMES[results.metric]}."
         )
     elif pick.name != best.name:
