@@ -55,7 +55,8 @@ def in_bulk(model, train, test, args):
     ways = {f"every chunk, batch {size}": partial(stock, size) for size in (8, 32)}
     race(partial(model.predict, texts[: args.timed]), ways, args.rounds, floor=5, goal=20)
     if args.accuracy:
-        ours, theirs = model.score(texts, test["label"]), head.score(chunk_vectors(encoder, texts), test["label"])
+        answers = model.predict(texts), head.predict(chunk_vectors(encoder, texts))
+        ours, theirs = (np.mean(each == test["label"]) for each in answers)
         print(f"  accuracy on {len(texts)}: {ours:.3f}, stock {theirs:.3f};", verdict("floor", ours >= theirs - 0.01))
 
 

@@ -57,7 +57,7 @@ def scipy_packed(truth, first, second, classes):
 
 def longstory(truth, first, second, classes):
     documents = Documents(classes, truth, group=np.arange(len(truth)), fold=np.zeros_like(truth))
-    a, b = (estimate("mcc", Run({}, documents, row[None], [])) for row in (first, second))
+    a, b = (estimate("mcc", Run({}, documents, row[None], documents.fold[None], [])) for row in (first, second))
     return np.quantile(resample([a - b], RESAMPLES)[0], [0.025, 0.975])
 
 
