@@ -18,7 +18,7 @@ ROWS = [  # a command, then its options in a full run and in a quick one
     ("new_documents.py", "--accuracy", "--timed 50 --rounds 2"),
     ("first_model.py", "--whole", ""),
     (f"study.py {neural}", "--documents 2000 --rounds 1", "--documents 1200 --rounds 1"),
-    (f"finetuning.py {neural}", "--rounds 5 --steps 5", "--rounds 3 --steps 2"),
+    (f"finetuning.py {neural}", "--rounds 5 --steps 3", "--rounds 3 --steps 2"),
     # Longstory samples in fp32 on any machine.
     ("generation.py --precision fp32", "--rounds 2", "--documents 8 --batch-sizes 2 --rounds 1 --compare 1"),
     (f"encoding.py {neural}", "--rounds 5", "--texts 32 --batch-sizes 1 4 --rounds 3"),

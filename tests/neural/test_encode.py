@@ -16,6 +16,7 @@ from longstory.neural.attention import attend_unshifted
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.encode import Encoder
 from longstory.neural.forward import Packed
+from longstory.neural.onednn import trails_mkl
 from longstory.neural.recipe import Recipe
 from longstory.neural.tokens import Tokenizer
 
@@ -127,6 +128,14 @@ def test_attention_holds_for_scores_whose_exponential_is_out_of_range(score):
     ends = torch.where(torch.arange(48) < torch.tensor([48, 33]).view(2, 1, 1, 1), 0, -torch.inf)
     expected = torch.nn.functional.scaled_dot_product_attention(q.float(), k.float(), v.float(), ends)
     torch.testing.assert_close(attend_unshifted(q, k, v, ends.bfloat16()).float(), expected, atol=0.02, rtol=0)
+
+
+@pytest.mark.skipif(not trails_mkl(), reason="this CPU never encodes on MKL")
+@pytest.mark.parametrize("pooling", ["first", "mean"])
+def test_where_mkl_serves_a_vector_is_the_same_to_the_bit_beside_other_texts(checkpoint, pooling):
+    encoder = Encoder(checkpoint(), Recipe(pooling=[pooling]), precision="fp32")
+    alone = np.vstack([encoder.encode([text]).vectors for text in TEXTS])
+    np.testing.assert_allclose(encoder.encode(TEXTS).vectors, alone, rtol=0, atol=1e-5 * (encoder.device.type != "cpu"))
 
 
 def test_a_chunk_reads_as_its_words_alone_would(checkpoint):

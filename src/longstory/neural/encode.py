@@ -16,7 +16,7 @@ from longstory.batching import batches
 from longstory.neural.checkpoint import Checkpoint
 from longstory.neural.device import Precision, choose_device, dtype_of, kind_of
 from longstory.neural.forward import can_pack, forward_pass, packed_for
-from longstory.neural.onednn import pack_linears
+from longstory.neural.onednn import pack_linears, trails_mkl
 from longstory.neural.passes import TOKENS_TO_READ, Passes
 from longstory.neural.pooling import Pooler
 from longstory.neural.recipe import Recipe
@@ -46,7 +46,9 @@ class Encoder:
         model = checkpoint.model(AutoModel, new=("pooler",), dtype=dtype).to(self.device)
         prompted = len(self.tokenizer.before) + self.tokenizer.prompted
         self.pool = Pooler(checkpoint, recipe, model.config.hidden_size, prompted, self.device)
-        if packed and not recipe.int8:
+        # MKL sums a few rows in another order, so a first token's vector would depend on the texts beside it.
+        on_mkl = precision == "fp32" and trails_mkl() and not self.pool.first_only
+        if packed and not (recipe.int8 or on_mkl):
             pack_linears(model)
         self.forward = forward_pass(model, self.tokenizer, precision)
         if recipe.int8:

@@ -1,6 +1,6 @@
 """Linear layers on oneDNN, for a CPU.
 
-PyTorch gives fp32 products to MKL, which leaves most of an AMD core idle, and rearranges the weights at
+PyTorch gives fp32 products to MKL, which leaves an AMD core's AVX-512 idle, and rearranges the weights at
 every call. oneDNN ships with PyTorch, and takes weights that were rearranged once.
 """
 
@@ -70,4 +70,9 @@ def _transposed(matrix: Tensor) -> Tensor:
 @cache
 def beats_mkl() -> bool:
     """Whether `TrainedLinear` repays its rearranging in fp32."""
-    return torch.backends.mkldnn.is_available() and "AuthenticAMD" in cpu_flags()
+    return torch.backends.mkldnn.is_available() and {"AuthenticAMD", "avx512f"} <= cpu_flags()
+
+
+def trails_mkl() -> bool:
+    """Whether MKL is a tenth faster in fp32 on hundreds of rows, even than weights that were rearranged once."""
+    return "AuthenticAMD" in cpu_flags() and "avx512f" not in cpu_flags()
