@@ -19,7 +19,7 @@ from longstory.study.classifier import LARGER
 FEWEST, ENOUGH = 150, 2000  # documents: to show a clear loser; and past which reading more of each is worth more
 PASSAGES = (16, 12, 8, 6, 4, 3, 2, 1)
 LEARNING_RATES = (1e-4, 5e-5, 2e-5)
-TUNINGS: list[dict[str, int]] = [{}, {"epochs": 3, "trained_layers": 4}, {"epochs": 3, "trained_layers": 2}]
+TUNINGS: list[dict[str, int]] = [{}, {"epochs": 3, "trained_layers": 4}]
 SCREENING, PLANNED = 0.25, 0.92  # shares of the time left: for the first round, and for any plan
 GRACE = 0.22  # of the time given, by which a plan that runs late may pass it
 LATE = 1.6  # times its estimate, which is kept for falling back on an earlier round
