@@ -1,7 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# The hub's client overflows on a timeout of over 24 days, which is how some machines say "never".
+if float(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 2_000_000:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "2000000"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
